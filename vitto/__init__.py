@@ -1,0 +1,1 @@
+"""Vitto makes a team's AI agents better from their own work."""

@@ -1,0 +1,1 @@
+"""Records and files as others write them, read into Vitto's own types."""

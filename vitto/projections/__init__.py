@@ -1,0 +1,1 @@
+"""Facts folded into tables and indexes, and the queries on them."""

@@ -1,0 +1,1 @@
+"""Events, facts, requests and replies. Pure."""

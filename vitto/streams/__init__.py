@@ -1,0 +1,1 @@
+"""Kafka: topics, batches, tables, the ledger and the built-in broker."""
