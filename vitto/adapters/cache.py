@@ -1,6 +1,7 @@
 """The user's cache of downloads. It hands out a file only if that file matches its pinned hash."""
 
 import hashlib
+import re
 import shutil
 import sys
 import threading
@@ -131,7 +132,8 @@ def _download(bundle: Bundle, pins: list[Pin], folder: Path) -> None:
 def _root_cause(error: BaseException) -> str:
     while cause := error.__cause__ or (None if error.__suppress_context__ else error.__context__):
         error = cause
-    return (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+    line = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+    return re.sub(r"(?<=://)[^/\s]+@", "", line)  # a mirror's URL may hold a password
 
 
 @contextmanager
