@@ -103,8 +103,7 @@ def _download(bundle: Bundle, pins: list[Pin], folder: Path) -> None:
             path = bundle.fetch(pin, staging / pin.file, advance)
         except Exception as error:  # each HTTP library has an error tree of its own
             raise SetupError(
-                f"Could not download {pin.file} for {bundle.title} into {folder}: "
-                f"{_root_cause(error)}. {bundle.advice}"
+                f"Could not download {pin.file} for {bundle.title} into {folder}: {_root_cause(error)}. {bundle.advice}"
             ) from error
         if not pin.matches(path):
             raise SetupError(

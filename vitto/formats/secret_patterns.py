@@ -130,9 +130,7 @@ _SAID = rf"(?:(?<=for) (?:[\w@.\[\]-]{{1,64}}+ ){{1,3}}?is|(?<!for)):? (?:now )?
 _ELEMENT_TEXT = r"(?P<value>[^<>\s]{4,}+)</"
 _PARAMETER_START = r"[?&](?:amp;)?(?=(?P<name>[\w-]{1,40}+)=)(?:[\w-]*[_-])?"
 _CREDENTIAL = r" *+(?P<value>[\w~+/-]{4,}+(?:[.|:][\w~+/-]++)*+=*+)(?![(\[])"
-_ANY_SCHEME = (
-    rf" *+(?:{_QUOTE})?(?i:(?:basic|token|api-?key|key|bot) )?(?P<value>[\w~+/-]{{8,}}+=*+)(?![ (\[.]\w)"
-)
+_ANY_SCHEME = rf" *+(?:{_QUOTE})?(?i:(?:basic|token|api-?key|key|bot) )?(?P<value>[\w~+/-]{{8,}}+=*+)(?![ (\[.]\w)"
 _PARAMETER = rf"(?:{_LABEL}|(?i:key|code|auth|sig|signature|jwt|sessionid))="
 _PARAMETER_VALUE = r"(?P<value>[\w%+/=~!*@$-]++(?:[.:][\w%+/=~!*@$-]++)*+)(?![{(])"
 # Not a port, and up to the last "@" that can still be part of the password.
@@ -291,12 +289,7 @@ def _spoken(match: Match) -> Span:
         is_lexeme = match[0].lower().startswith("token") and not (len(value) >= 6 and _is_mixed(value))
         return None if is_lexeme else match.span("quoted")
     value = match["bare"].rstrip(".:?)")
-    if (
-        len(value) < 4
-        or _is_stand_in(value)
-        or value[0] in "-<[({*"
-        or re.fullmatch(r"\d{1,4}-[\w-]+", value)
-    ):
+    if len(value) < 4 or _is_stand_in(value) or value[0] in "-<[({*" or re.fullmatch(r"\d{1,4}-[\w-]+", value):
         return None
     if _is_mixed(value.rstrip("!")) or _is_long_key(value):
         return match.start("bare"), match.start("bare") + len(value)
@@ -309,12 +302,8 @@ _LETTER = r"A-Za-z0-9\u00c0-\u024f\u0370-\u052f"
 _DOMAIN = rf"(?P<domain>(?:[{_LETTER}-]{{1,63}}+\.){{1,8}}(?P<top>[A-Za-z]{{2,24}}+))(?![0-9])"
 _LOCAL_PART_REVERSED = re.compile(rf"(?:[{_LETTER}_%+-]|\.(?!\.)|'(?=[OoDd](?![a-z])))+")
 _ESCAPE = re.compile(r"[nrt0]|u[0-9a-fA-F]{4}|x00")
-_USUAL_TOP = frozenset(
-    ["com", "org", "net", "edu", "gov", "mil", "info", "biz", "dev", "app", "example", "test"]
-)
-_FILE_TYPE = _regex(
-    r"png|jpe?g|gif|svg|webp|avif|ico|pdf|css|[jt]sx?|json|html?|txt|ya?ml|t?gz|service|(?-i:mT)"
-)
+_USUAL_TOP = frozenset(["com", "org", "net", "edu", "gov", "mil", "info", "biz", "dev", "app", "example", "test"])
+_FILE_TYPE = _regex(r"png|jpe?g|gif|svg|webp|avif|ico|pdf|css|[jt]sx?|json|html?|txt|ya?ml|t?gz|service|(?-i:mT)")
 _OPERAND = re.compile(r"(?:self|np|jnp|torch|tf)\.")
 _REMOTE_PATH = re.compile(r":(?:[/~]|[\w.-]{1,64}/)")
 
@@ -366,9 +355,7 @@ _CARD_SHAPE = (
 )
 _OPERATOR_BEFORE = re.compile(r"(?:<<|\$|[\d)] ?[*+]) ?$")
 _OPERATOR_AFTER = re.compile(r" ?=|>>|(?:[*+]| [*+] )\d")
-_DATE = re.compile(
-    r"\+?(?:(?:19|20)\d\d[./-][01]\d[./-][0-3]\d|[0-3]?\d[./-][0-3]?\d[./-](?:19|20)\d\d)(?![\d-])"
-)
+_DATE = re.compile(r"\+?(?:(?:19|20)\d\d[./-][01]\d[./-][0-3]\d|[0-3]?\d[./-][0-3]?\d[./-](?:19|20)\d\d)(?![\d-])")
 
 
 def _digits(number: str) -> str:

@@ -1,0 +1,3 @@
+from vitto.cli.main import main
+
+main()

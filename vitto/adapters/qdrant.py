@@ -1,0 +1,110 @@
+"""Qdrant's in-process engine, Edge: dense and BM25 search over the admitted examples."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+from uuid import UUID
+
+import numpy as np
+import qdrant_edge as edge
+
+from vitto.adapters.embeddings import DIMENSIONS, Array
+from vitto.schemas.records import encode
+
+_DENSE, _WORDS, _SHELF = "dense", "words", "shelf"
+_MAX_WORDS_TEXT = 4000
+
+
+class Shelf(NamedTuple):
+    """The items of one agent and scope in one status. Every search names the shelves that it may see."""
+
+    agent_id: str
+    scope: str | None
+    status: str
+
+
+class Point(NamedTuple):
+    id: str
+    shelf: Shelf
+    vector: Array
+    text: str
+
+
+class Hit(NamedTuple):
+    id: str
+    cosine: float
+    bm25: float = 0
+
+
+class EdgeIndex:
+    def __init__(self, folder: Path) -> None:
+        self._bm25 = edge.Bm25(edge.Bm25Config(avg_len=32, tokenizer=edge.TokenizerType.Multilingual))
+        if folder.exists():
+            self._shard = edge.EdgeShard.load(str(folder))
+            return
+        folder.mkdir(parents=True)
+        config = edge.EdgeConfig(
+            vectors={_DENSE: edge.EdgeVectorParams(DIMENSIONS, edge.Distance.Dot)},
+            sparse_vectors={_WORDS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
+        )
+        self._shard = edge.EdgeShard.create(str(folder), config)
+        self._shard.update(edge.UpdateOperation.create_field_index(_SHELF, edge.PayloadSchemaType.Keyword))
+
+    def put(self, points: Iterable[Point]) -> None:
+        rows = [
+            edge.Point(
+                UUID(point.id),
+                {
+                    _DENSE: point.vector.tolist(),
+                    _WORDS: self._bm25.embed_document(point.text[-_MAX_WORDS_TEXT:]),
+                },
+                {_SHELF: _label(point.shelf)},
+            )
+            for point in points
+        ]
+        if rows:
+            self._shard.update(edge.UpdateOperation.upsert_points(rows))
+
+    def remove(self, ids: Sequence[str]) -> None:
+        if ids:
+            self._shard.update(edge.UpdateOperation.delete_points([UUID(item_id) for item_id in ids]))
+
+    def nearest(self, shelves: Sequence[Shelf], vector: Array, limit: int, least: float) -> list[Hit]:
+        """An exact search, since a missed neighbour would be a twin admitted."""
+        request = edge.QueryRequest(
+            limit,
+            query=edge.Query.Nearest(vector.tolist(), using=_DENSE),
+            filter=_on(shelves),
+            score_threshold=least,
+            params=edge.SearchParams(exact=True),
+        )
+        return [Hit(_hex(point.id), point.score) for point in self._shard.query(request)]
+
+    def matching(self, shelves: Sequence[Shelf], text: str, vector: Array, limit: int) -> list[Hit]:
+        """The best by BM25, each with its cosine to `vector` too."""
+        request = edge.QueryRequest(
+            limit,
+            query=edge.Query.Nearest(self._bm25.embed_query(text[-_MAX_WORDS_TEXT:]), using=_WORDS),
+            filter=_on(shelves),
+            with_vector=[_DENSE],
+        )
+        points: list[Any] = self._shard.query(request)
+        return [Hit(_hex(point.id), float(np.dot(point.vector[_DENSE], vector)), point.score) for point in points]
+
+    def flush(self) -> None:
+        self._shard.flush()
+
+    def close(self) -> None:
+        self._shard.close()
+
+
+def _label(shelf: Shelf) -> str:
+    return encode(tuple(shelf)).decode()
+
+
+def _on(shelves: Sequence[Shelf]) -> edge.Filter:
+    return edge.Filter(must=[edge.FieldCondition(_SHELF, match=edge.MatchAny([_label(s) for s in shelves]))])
+
+
+def _hex(point_id: object) -> str:
+    return str(point_id).replace("-", "")

@@ -1,0 +1,77 @@
+"""Runs the jobs and the housekeeping of the partitions that this worker owns."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+
+from vitto.agents.jobs import Jobs
+from vitto.curation.windows import HOUR
+from vitto.errors import UnavailableError
+from vitto.projections.folder import Projections
+from vitto.streams.kafka import KafkaLog
+
+AGENTS_AT_ONCE = 8
+SAVE_SECONDS = 5
+SWEEP_SECONDS = 30
+_TOMBSTONES_AT_ONCE = 50_000
+
+Owned = Callable[[], frozenset[int]]
+
+logger = logging.getLogger(__name__)
+
+
+async def run_jobs(jobs: Jobs, log: KafkaLog, projections: Projections, owned: Owned) -> None:
+    """An agent is looked at when the fold stirs it, when the hour turns, and when it changes hands."""
+    stirred, running = projections.fold.stirred, set[str]()
+    places = asyncio.Semaphore(AGENTS_AT_ONCE)
+
+    async def work_for(agent_id: str) -> None:
+        more = True
+        while more and log.partition(agent_id) in owned():
+            async with places:  # given up after each round, so a busy agent starves no other
+                stirred.discard(agent_id)
+                try:
+                    more = await jobs.run(agent_id) or agent_id in stirred
+                except UnavailableError as error:
+                    logger.warning("A job will be tried again: %s", error)
+                    await asyncio.sleep(1)
+        running.discard(agent_id)
+
+    era = None
+    async with asyncio.TaskGroup() as group:
+        while True:
+            if era != (era := (log.now() // HOUR, owned())):
+                stirred.update(projections.state.agent_ids())
+            for agent_id in stirred - running:
+                stirred.discard(agent_id)
+                if log.partition(agent_id) in owned():
+                    running.add(agent_id)
+                    group.create_task(work_for(agent_id))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(0.5):
+                    await log.until(lambda: not stirred <= running)
+
+
+async def keep_saved(projections: Projections) -> None:
+    """Indexes ahead of the readers, who would otherwise do it, and saves what has been folded."""
+    while True:
+        await asyncio.sleep(SAVE_SECONDS)
+        for agent_id in list(projections.index.outdated):
+            await projections.index.refresh(agent_id)
+        if projections.state.store.db.in_transaction:
+            projections.save()
+
+
+async def sweep(log: KafkaLog, projections: Projections, owned: Owned) -> None:
+    """Removes the content that nothing names, and the inbox records that the ledger covers."""
+    state = projections.state
+    while True:
+        await asyncio.sleep(SWEEP_SECONDS)
+        try:
+            for partition in owned():
+                garbage = state.store.garbage(partition, state.head(partition).sequence, _TOMBSTONES_AT_ONCE)
+                await log.erase_content(partition, garbage)
+            await log.trim_inbox({partition: state.head(partition).covered for partition in owned()})
+        except UnavailableError as error:
+            logger.warning("The sweep will be tried again: %s", error)

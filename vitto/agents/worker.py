@@ -1,0 +1,70 @@
+"""The one place where a worker is wired together."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from vitto.adapters.embeddings import Embedder
+from vitto.agents import schedule
+from vitto.agents.consumers import PluginConsumers
+from vitto.agents.curator import curator
+from vitto.agents.intake import intake
+from vitto.agents.jobs import Jobs
+from vitto.operations import Operations
+from vitto.plugins.api import Plugin
+from vitto.plugins.registry import registered
+from vitto.projections.folder import Projections
+from vitto.settings import Settings
+from vitto.streams import topics
+from vitto.streams.app import Streams
+from vitto.streams.kafka import connected
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Worker:
+    operations: Operations
+    fault: asyncio.Future[BaseException]
+    """Resolves if any part fails. The worker must then stop: carrying on could skip a batch."""
+
+
+@asynccontextmanager
+async def running(
+    settings: Settings, servers: str, embedder: Embedder, plugins: Sequence[Plugin] = ()
+) -> AsyncIterator[Worker]:
+    """A worker that has caught up with the ledger and joined the others."""
+    installation = await topics.prepare(servers)
+    for warning in installation.warnings:
+        logger.warning("%s", warning)
+    keys = installation.keys
+    streams = Streams(servers, settings.data_dir / "faust")
+    projections = Projections(settings.data_dir / "state", keys, settings.defaults, embedder, streams.table)
+    state = projections.state
+
+    async with AsyncExitStack() as stack:
+        stack.callback(projections.close)
+        log = await stack.enter_async_context(connected(servers, installation.partitions, projections))
+        stack.push_async_callback(streams.stop)
+        streams.background(log.follower.follow())
+        await streams.unless_fault(log.follower.catch_up())
+        await log.check_inbox()
+
+        consumers = PluginConsumers(streams, registered(plugins))
+        streams.batch_agent("intake", topics.INPUTS, partial(intake, log=log, keys=keys), held=log.inbox_lags)
+        streams.batch_agent(
+            "curator", [topics.INBOX], partial(curator, log=log, state=state, keys=keys, ask=consumers.ask)
+        )
+        await streams.start()
+
+        owned = partial(streams.owned, topics.INBOX)
+        streams.background(schedule.run_jobs(Jobs(log, projections, keys), log, projections, owned))
+        streams.background(schedule.keep_saved(projections))
+        streams.background(schedule.sweep(log, projections, owned))
+
+        yield Worker(Operations(log, projections, keys, settings.daily_budget_usd), streams.fault)
+        if not streams.fault.done():
+            projections.save()

@@ -1,0 +1,33 @@
+"""Errors as RFC 9457 problem documents."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from vitto.errors import InvalidError, NotFoundError, TooLargeError, UnavailableError
+from vitto.schemas.wire import describe
+
+_STATUSES = {TooLargeError: 413, InvalidError: 422, NotFoundError: 404, UnavailableError: 503}
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    document = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+    return JSONResponse(document, status, headers, media_type="application/problem+json")
+
+
+def answer_errors(app: FastAPI) -> None:
+    async def answer(request: Request, error: Exception) -> JSONResponse:
+        if isinstance(error, HTTPException):
+            return problem(error.status_code, error.detail, error.headers)
+        if isinstance(error, RequestValidationError):
+            faults = [fault | {"loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors()]
+            return problem(422, describe(faults))
+        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), None)
+        return problem(status, str(error)) if status else problem(500, "Vitto failed. Its log has the cause.")
+
+    for kind in (HTTPException, RequestValidationError, *_STATUSES, Exception):
+        app.add_exception_handler(kind, answer)

@@ -1,0 +1,136 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` is quick."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vitto.errors import VittoError
+
+if TYPE_CHECKING:
+    from vitto.cli.remote import Remote
+
+DEFAULT_PORT = 3003
+DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
+
+Url = Annotated[str, typer.Option(envvar="VITTO_URL", help="The server. VITTO_TOKEN holds its token, if any.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+
+app = typer.Typer(
+    help="Vitto makes a team's AI agents better from their own work.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.command()
+def demo(
+    stop: Annotated[bool, typer.Option("--exit", help="Stop at the end, instead of serving on.")] = False,
+) -> None:
+    """Learn from a small sample in a throwaway folder, and show what happened."""
+    from vitto.cli.demo import run
+
+    _log_to_stderr(logging.WARNING)
+    run(DEFAULT_PORT, keep_serving=not stop)
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="Any address but loopback needs a token.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = DEFAULT_PORT,
+) -> None:
+    """Run a worker and its HTTP interface. Without VITTO_KAFKA, it starts a Kafka of its own."""
+    from vitto import server, settings
+
+    _log_to_stderr(logging.INFO)
+    server.serve(settings.load(), host, port)
+
+
+@app.command()
+def publish(
+    files: Annotated[list[Path], typer.Argument(help="JSON Lines or a JSON array; - is standard input.")],
+    topic: Annotated[str | None, typer.Option(help="By default, each event's fields tell its topic.")] = None,
+    wait: Annotated[bool, typer.Option(help="Wait until the events have been learned from.")] = True,
+    url: Url = DEFAULT_URL,
+    json: Json = False,
+) -> None:
+    """Publish events from files. Publishing a file twice changes nothing. Exits with 1 if any is refused."""
+    from vitto.cli import show
+    from vitto.cli.publish import Publisher
+
+    publisher = Publisher(_remote(url), topic, wait)
+    for path in files:
+        publisher.add(path)
+    publisher.flush()
+    summary = publisher.summary
+    if json:
+        show.as_json(vars(summary))
+    else:
+        for rejection in summary.rejected:
+            show.complaint(f"{rejection['where']}: {rejection['error']}")
+        show.line(f"{summary.accepted:,} accepted, {len(summary.rejected):,} rejected.")
+    raise typer.Exit(1 if summary.rejected else 0)
+
+
+@app.command()
+def stats(url: Url = DEFAULT_URL, json: Json = False) -> None:
+    """Show what has been learned, and what holds learning back."""
+    from vitto.cli import show
+
+    remote = _remote(url)
+    platform = remote.call("GET", "/ai-api/platform/stats")
+    learning = remote.call("GET", "/vitto-api/training/self-learning/stats")
+    if json:
+        show.as_json(platform | {"selfLearning": learning})
+    else:
+        show.stats(platform, learning, remote.call("GET", "/ai-api/platform/agents"))
+
+
+@app.command()
+def context(
+    agent: Annotated[str, typer.Argument(help="The agent's id.")],
+    prompt: Annotated[str, typer.Argument(help="The prompt; - reads it from standard input.")],
+    scope: Annotated[str | None, typer.Option(help="The tenant.")] = None,
+    k: Annotated[int | None, typer.Option("-k", "--k", help="The most examples; 4 by default.")] = None,
+    max_tokens: Annotated[int | None, typer.Option(help="By default, the agent's contextTokens.")] = None,
+    url: Url = DEFAULT_URL,
+    json: Json = False,
+) -> None:
+    """Show the examples that an agent would get for a prompt."""
+    from vitto.cli import show
+
+    text = sys.stdin.read() if prompt == "-" else prompt
+    request = {"agentId": agent, "prompt": text, "scope": scope, "k": k, "maxTokens": max_tokens}
+    reply = _remote(url).call("POST", "/vitto-api/training/context", json=request)
+    (show.as_json if json else show.context)(reply)
+
+
+def main() -> None:
+    try:
+        app(prog_name="vitto")
+    except VittoError as error:
+        from vitto.cli import show
+
+        show.complaint(f"vitto: {error}")
+        sys.exit(1)
+
+
+def _remote(url: str) -> "Remote":
+    from vitto.cli.remote import Remote
+
+    return Remote(url, os.environ.get("VITTO_TOKEN"))
+
+
+def _log_to_stderr(level: int) -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("vitto").setLevel(level)
+    for chatty in ("faust", "mode", "aiokafka"):  # they warn of every rebalance and every late timer
+        logging.getLogger(chatty).setLevel(logging.ERROR)
+    # A new broker has no group coordinator until it is first asked for one, and aiokafka asks again.
+    coordinator = logging.getLogger("aiokafka.consumer.group_coordinator")
+    coordinator.addFilter(lambda record: "GroupCoordinatorNotAvailable" not in record.getMessage())

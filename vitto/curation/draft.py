@@ -1,0 +1,52 @@
+"""An agent as it would be if the commit being decided were accepted."""
+
+from vitto.curation.agent import UNKNOWN_TASK, Agent
+from vitto.schemas.content import Body
+from vitto.schemas.facts import Fact, ItemFact, ItemMoved, TaskFact, TaskReceived
+from vitto.schemas.items import Item, Refusal, TaskRecord
+
+
+class Draft:
+    """The rules read `agent` and add facts. Each fact applies at once, here and nowhere else."""
+
+    def __init__(self, agent: Agent, tasks: dict[str, TaskRecord], commit_id: str, now: int) -> None:
+        self.agent = agent
+        self.now = now
+        self.facts: list[Fact] = []
+        self.content: dict[str, Body] = {}
+        self._copied = False
+        self._tasks = tasks
+        self._commit_id = commit_id
+
+    def task(self, key: str) -> TaskRecord:
+        return self._tasks.get(key, UNKNOWN_TASK)
+
+    def record(self, fact: Fact) -> None:
+        self.facts.append(fact)
+        self.agent.evolve(fact)
+
+    def record_task(self, fact: TaskFact) -> None:
+        if not isinstance(fact, TaskReceived):
+            self._own_corpus()
+        self.facts.append(fact)
+        self._tasks[fact.key] = self.agent.evolve_task(self.task(fact.key), fact)
+
+    def record_item(self, fact: ItemFact) -> None:
+        self._own_corpus()
+        self.facts.append(fact)
+        self.agent.evolve_item(fact)
+
+    def drop(self, item: Item, reason: Refusal) -> None:
+        """Ends a live item. One that was being served is retired, and keeps its text."""
+        self.record_item(ItemMoved(item.id, "retired" if item.status == "active" else "rejected", reason))
+
+    def store(self, name: str, body: Body) -> str:
+        """Adds content to the commit, and returns the key by which a fact can name it."""
+        key = f"{name}/{self._commit_id}"
+        self.content[key] = body
+        return key
+
+    def _own_corpus(self) -> None:
+        if not self._copied:
+            self.agent.corpus = self.agent.corpus.copy()
+            self._copied = True

@@ -1,0 +1,83 @@
+"""What becomes of a task when it arrives."""
+
+from vitto.curation import pool
+from vitto.curation.corpus import lane_for, merit
+from vitto.curation.draft import Draft
+from vitto.curation.gate import evidence, objection, verdict
+from vitto.curation.tokens import fits
+from vitto.schemas.events import COMPLETED, TASK_COMPLETED
+from vitto.schemas.facts import EventReceived, ItemAdded, PoolTurned, ScopeSeen, TaskReceived, TaskSettled
+from vitto.schemas.inbox import Task
+from vitto.schemas.items import Item, Origin, Outcome, Refusal
+
+
+def receive(draft: Draft, task: Task, skipped: Refusal | None) -> None:
+    """Records a new attempt at a task. `skipped` is None if a plugin proposed to learn from it."""
+    if task.scope is not None and not draft.agent.profile.scoped:
+        draft.record(ScopeSeen())
+    if task.status == COMPLETED:
+        origin = Origin(task.partition, task.offset, task.digest, task.subject)
+        draft.record_task(TaskReceived(task.key, origin, task.outcome, skipped or _nominate(draft, task)))
+        return
+    success = None if task.outcome is None else task.outcome.success
+    draft.record(EventReceived(task.identity, TASK_COMPLETED, task.partition, task.offset, success))
+    if not draft.task(task.key).arrived:
+        draft.record_task(TaskSettled(task.key, "not-completed"))
+
+
+def receive_again(draft: Draft, task: Task, skipped: Refusal | None) -> None:
+    """Settles a task that was fetched again because of a late outcome."""
+    draft.record_task(TaskSettled(task.key, skipped or _nominate(draft, task)))
+
+
+def outranks(draft: Draft, outcome: Outcome | None, twin: Item) -> bool:
+    """Whether a task should stand in for a waiting candidate that has the very same text."""
+    policy = draft.agent.policy
+    better = merit(*evidence(outcome), policy) > merit(twin.verified, twin.score, policy)
+    return better and twin.status == "candidate"
+
+
+def _nominate(draft: Draft, task: Task) -> Refusal | None:
+    """Makes a task a candidate, or says why not. These checks hold whatever a plugin proposes."""
+    agent, policy = draft.agent, draft.agent.policy
+    if not agent.learning:
+        return "disabled"
+    if reason := objection(task.outcome, policy):
+        return reason
+    if not fits(task.text, policy.context_tokens):
+        return "too-long"
+    if task.key in agent.corpus.items:
+        return None  # a person has adopted its item
+    verified, score = evidence(task.outcome)
+    if twin := agent.corpus.with_text(task.digest):
+        if not outranks(draft, task.outcome, twin):
+            return "duplicate"
+        draft.drop(twin, "duplicate")
+    else:
+        lane = lane_for(task.scope, task.topic, verdict(verified, score, policy))
+        entry = pool.entry(agent, lane, merit(verified, score, policy), draft.now)
+        if entry is pool.Entry.REFUSED:
+            return "pool-full"
+        if entry is pool.Entry.DISPLACING:
+            evict(draft)
+            draft.record(PoolTurned())
+    item = Item(
+        id=task.key,
+        serial=agent.profile.items_added,
+        created_at=draft.now,
+        digest=task.digest,
+        text=draft.store(task.key, task.text),
+        scope=task.scope,
+        topic=task.topic,
+        task_id=task.task_id,
+        verified=verified,
+        score=score,
+    )
+    draft.record_item(ItemAdded(item))
+    return None
+
+
+def evict(draft: Draft) -> None:
+    corpus = draft.agent.corpus
+    _, (_, _, item_id) = corpus.weakest()
+    draft.drop(corpus.items[item_id], "pool-full")

@@ -1,0 +1,64 @@
+"""Restores the limits after a change of policy, or after an example has left."""
+
+from vitto.curation import caps
+from vitto.curation.agent import Agent
+from vitto.curation.draft import Draft
+from vitto.curation.gate import Verdict
+from vitto.curation.selection import choose
+from vitto.curation.tasks import evict
+from vitto.schemas.facts import ItemMoved
+from vitto.schemas.items import SELF_LEARNED, Item
+
+
+def is_due(agent: Agent) -> bool:
+    return bool(_over_a_cap(agent) or _discarded(agent) or _pool_overflows(agent))
+
+
+def restore_limits(draft: Draft) -> None:
+    agent = draft.agent
+    while group := _over_a_cap(agent):
+        for item in _weakest_first(agent, *group):
+            draft.record_item(ItemMoved(item.id, "candidate"))
+            if _over_a_cap(agent) != group:
+                break
+    for item in _discarded(agent):
+        draft.drop(item, "low-score")
+    if _pool_overflows(agent):
+        while agent.corpus.pool_size > agent.policy.pool_size:
+            evict(draft)
+
+
+def _over_a_cap(agent: Agent) -> tuple[str | None, str | None] | None:
+    """A scope, and perhaps a topic in it, that serves more self-learned examples than it may."""
+    corpus, policy = agent.corpus, agent.policy
+    for scope, count in corpus.self_learned.items():
+        if caps.exceeded(count, corpus.active[scope], policy.max_self_learned_share, policy.starter_allowance):
+            return scope, None
+    for scope, topic in corpus.self_learned_on_topic:
+        count = corpus.on_topic[scope, topic]
+        if caps.exceeded(count, corpus.active[scope], policy.max_topic_share, policy.starter_allowance):
+            return scope, topic
+    return None
+
+
+def _weakest_first(agent: Agent, scope: str | None, topic: str | None) -> list[Item]:
+    corpus = agent.corpus
+    served = (
+        item
+        for item in corpus.items.values()
+        if (item.status, item.source, item.scope) == ("active", SELF_LEARNED, scope)
+        and topic in (None, corpus.lane(item).topic)
+    )
+    return sorted(served, key=corpus.rank, reverse=True)
+
+
+def _discarded(agent: Agent) -> list[Item]:
+    """Candidates whose score a stricter policy no longer lets wait."""
+    corpus = agent.corpus
+    lanes = [ranks for lane, ranks in corpus.pool.items() if lane.verdict is Verdict.DISCARD]
+    return [corpus.items[item_id] for ranks in lanes for _, _, item_id in ranks]
+
+
+def _pool_overflows(agent: Agent) -> bool:
+    """Candidates on their way to the gate don't count, so the pool is trimmed once they are through."""
+    return agent.corpus.pool_size > agent.policy.pool_size and not choose(agent, 1)

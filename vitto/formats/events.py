@@ -1,0 +1,243 @@
+"""Reads a record of an input topic. This is the only code that trusts nothing."""
+
+import binascii
+from base64 import b64decode
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import ValidationError
+
+from vitto.curation.excerpts import excerpt
+from vitto.errors import InvalidError, NotFoundError, TooLargeError
+from vitto.formats import chat, json_text
+from vitto.formats.secrets import scrub
+from vitto.schemas.content import Text
+from vitto.schemas.events import (
+    COMPLETED,
+    DECISION_CREATED,
+    EVENT_TYPES,
+    MAX_EVENT_BYTES,
+    OUTCOME_REPORTED,
+    SKILL_EXTRACTED,
+    TASK_COMPLETED,
+    DecisionCreated,
+    Event,
+    OutcomeReported,
+    SkillExtracted,
+    TaskCompleted,
+)
+from vitto.schemas.inbox import NO_AGENT, Arrival, DeadLetter, Decision, Report, Skill, Task, Unreadable
+from vitto.schemas.items import Outcome
+from vitto.schemas.keys import Keyring
+from vitto.schemas.records import MAX_RECORD_BYTES, encode
+from vitto.schemas.wire import explain
+
+DEAD_LETTER_LENGTH = 8000
+
+_PROSE = {
+    "prompt",
+    "output",
+    "topic",
+    "question",
+    "chosen",
+    "reasoning",
+    "name",
+    "content",
+    "description",
+    "correction",
+}
+
+
+def parse(topic: str, raw: bytes | None) -> Event:
+    """Validates plain JSON or a structured CloudEvent. In binary mode the value is plain JSON already."""
+    model = event_type(topic)
+    if not raw:
+        raise InvalidError("the record has no value")
+    try:
+        return model.model_validate_json(within_limit(raw))
+    except ValidationError:
+        value = unwrap(json_text.load(raw))
+    if not isinstance(value, dict):
+        raise InvalidError("an event must be a JSON object")
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        raise InvalidError(explain(error)) from None
+
+
+def event_type(topic: str) -> type[Event]:
+    if topic not in EVENT_TYPES:
+        raise NotFoundError(f"There is no topic {topic!r}. The topics are {', '.join(EVENT_TYPES)}.")
+    return EVENT_TYPES[topic]
+
+
+def topic_of(value: Any) -> str:
+    """The topic that an event belongs on, going by its fields."""
+    event = unwrap(value)
+    if not isinstance(event, dict):
+        raise InvalidError("an event must be a JSON object")
+    fields = {name.replace("_", "").lower() for name in event}
+    if "skillid" in fields:
+        return SKILL_EXTRACTED
+    if "success" in fields and not fields & {"prompt", "messages", "question"}:
+        return OUTCOME_REPORTED
+    return DECISION_CREATED if "decisionid" in fields and not fields & {"prompt", "messages"} else TASK_COMPLETED
+
+
+def unwrap(value: Any) -> Any:
+    """The data of a structured CloudEvent, or else `value` itself."""
+    if not (isinstance(value, dict) and "specversion" in value):
+        return value
+    data = value.get("data")
+    if isinstance(data, str):
+        return json_text.load(data.encode())
+    if isinstance(value.get("data_base64"), str):
+        try:
+            return json_text.load(b64decode(value["data_base64"].encode()))
+        except binascii.Error:
+            raise InvalidError("the CloudEvent's data_base64 is not base64") from None
+    if data is None:
+        raise InvalidError("the CloudEvent has no data")
+    return data
+
+
+def scrubbed(event: Event, keys: Keyring) -> bytes:
+    """The event as Vitto itself may publish it. Reading this gives what reading the original would."""
+    changes: dict[str, Any] = {name: scrub(value) for name, value in event if name in _PROSE and value}
+    if isinstance(event, TaskCompleted | DecisionCreated):
+        changes["subject"] = keys.subject(event.subject)
+    if isinstance(event, DecisionCreated | SkillExtracted) and event.tags:
+        changes["tags"] = list(_texts(event.tags))
+    if isinstance(event, DecisionCreated) and event.options:
+        changes["options"] = list(_texts(event.options))
+    if isinstance(event, TaskCompleted) and event.messages:
+        changes["messages"] = [chat.clean_message(message) for message in event.messages]
+    return within_limit(event.model_copy(update=changes).model_dump_json(exclude_none=True).encode())
+
+
+def read(keys: Keyring, topic: str, partition: int, offset: int, time: int, raw: bytes | None) -> Arrival:
+    """A clean event, or the dead letter that says why there is none. `time` is the record's."""
+    try:
+        event = parse(topic, raw)
+        if event.time is not None:
+            time = _milliseconds(event.time)
+        arrival: Arrival
+        if isinstance(event, TaskCompleted):
+            arrival = _task(keys, event, partition, offset, time)
+        elif isinstance(event, OutcomeReported):
+            arrival = _report(keys, event, partition, offset, time)
+        elif isinstance(event, DecisionCreated):
+            arrival = _decision(keys, event, partition, offset, time)
+        else:
+            arrival = _skill(keys, event, partition, offset, time)
+        # Escaping and placeholders make a text longer, though never ten times as long.
+        if len(raw or b"") * 10 > MAX_RECORD_BYTES and len(encode(arrival)) > MAX_RECORD_BYTES - 10_000:
+            raise TooLargeError("the event is too large to store once it is scrubbed and escaped")
+    except InvalidError as error:
+        text = (raw or b"")[:MAX_EVENT_BYTES].decode(errors="replace")
+        letter = DeadLetter(topic, partition, offset, None, scrub(str(error)), shortened(scrub(text)))
+        return Unreadable(keys.digest(letter), NO_AGENT, partition, offset, time, letter)
+    return arrival
+
+
+def shortened(record: str) -> str:
+    return excerpt(record, DEAD_LETTER_LENGTH)
+
+
+def within_limit(raw: bytes) -> bytes:
+    if len(raw) > MAX_EVENT_BYTES:
+        raise TooLargeError(f"the event is too large: {len(raw):,} bytes, and the limit is 512 KB")
+    return raw
+
+
+def _task(keys: Keyring, event: TaskCompleted, partition: int, offset: int, time: int) -> Task:
+    scope, status, own = event.scope or None, event.final_status, event.outcome
+    key = keys.task(scope, event.agent_id, event.task_id)
+    text = chat.plain_text(event.prompt or "", event.output or "")
+    if event.messages and (event.prompt is None or event.output is None):
+        told = chat.read_conversation(event.messages)
+        text = Text(text.prompt or told.prompt, text.output or told.output, told.steps)
+    known = own is not None and (own.success is not None or own.score is not None)
+    return Task(
+        identity=key if status == COMPLETED else keys.digest(key, status),
+        agent_id=event.agent_id,
+        partition=partition,
+        offset=offset,
+        time=time,
+        key=key,
+        task_id=event.task_id,
+        text=text,
+        digest=keys.text(scope, text),
+        status=status,
+        type=event.type,
+        duration_ms=None if event.cost is None else event.cost.duration_ms,
+        topic=scrub(event.topic) if event.topic else None,
+        scope=scope,
+        subject=keys.subject(event.subject),
+        outcome=Outcome(time, own.success, own.score) if own and known else None,
+    )
+
+
+def _report(keys: Keyring, event: OutcomeReported, partition: int, offset: int, time: int) -> Report:
+    scope, stated_time = event.scope or None, event.time and time
+    about = event.task_id, event.decision_id
+    content = event.success, event.score, scrub(event.correction or "")
+    return Report(
+        identity=keys.digest(OUTCOME_REPORTED, scope, event.agent_id, about, content, stated_time),
+        agent_id=event.agent_id,
+        partition=partition,
+        offset=offset,
+        time=time,
+        outcome=Outcome(time, event.success, event.score),
+        task_key=event.task_id and keys.task(scope, event.agent_id, event.task_id),
+        decision_id=event.decision_id,
+        scope=scope,
+    )
+
+
+def _decision(keys: Keyring, event: DecisionCreated, partition: int, offset: int, time: int) -> Decision:
+    scope = event.scope or None
+    return Decision(
+        identity=keys.digest(DECISION_CREATED, scope, event.agent_id, event.decision_id),
+        agent_id=event.agent_id,
+        partition=partition,
+        offset=offset,
+        time=time,
+        decision_id=event.decision_id,
+        question=scrub(event.question),
+        chosen=scrub(event.chosen),
+        reasoning=event.reasoning and scrub(event.reasoning),
+        options=_texts(event.options),
+        confidence=event.confidence,
+        tags=_texts(event.tags),
+        scope=scope,
+        subject=keys.subject(event.subject),
+    )
+
+
+def _skill(keys: Keyring, event: SkillExtracted, partition: int, offset: int, time: int) -> Skill:
+    scope, agent_id, stated_time = event.scope or None, event.agent_id or NO_AGENT, event.time and time
+    name, content, tags = scrub(event.name), scrub(event.content), _texts(event.tags)
+    description = scrub(event.description) if event.description else None
+    version = name, content, description, tags, stated_time
+    return Skill(
+        identity=keys.digest(SKILL_EXTRACTED, scope, agent_id, event.skill_id, version),
+        agent_id=agent_id,
+        partition=partition,
+        offset=offset,
+        time=time,
+        skill_id=event.skill_id,
+        name=name,
+        content=content,
+        description=description,
+        tags=tags,
+        scope=scope,
+    )
+
+
+def _texts(values: list[Any] | None) -> tuple[str, ...]:
+    return tuple(scrub(chat.as_text(value)) for value in values or ())
+
+
+def _milliseconds(time: datetime) -> int:
+    return round((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1000)

@@ -1,0 +1,125 @@
+"""Queries on agents, and totals over all of them."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from vitto.curation.agent import Agent
+from vitto.curation.windows import DAY
+from vitto.projections.fates import explain_wait, switched_off
+from vitto.projections.pages import read_cursor, write_cursor
+from vitto.projections.state import State
+from vitto.schemas.content import Note
+from vitto.schemas.items import Wait
+from vitto.schemas.replies import (
+    AgentView,
+    Blocker,
+    CorpusCounts,
+    EventCounts,
+    Learning,
+    Page,
+    RateCounts,
+    SelfLearningStats,
+)
+from vitto.schemas.requests import PageQuery
+
+_NAMED_AGENTS = 5
+_HELD_BY: dict[Wait, str] = {
+    "no-verdict": "an outcome",
+    "rate": "a place in the next hour or day",
+    "cap": "room under the cap on self-learned examples",
+    "topic-cap": "room under the cap on one topic",
+    "paused": "self-learning to be switched on",
+}
+
+
+def agent_view(state: State, agent: Agent, scope: str | None = None) -> AgentView:
+    """With a scope, `corpus` and `blocked_by` are that scope's alone."""
+    tally = state.tallies[agent.id]
+    outcomes = tally.successes + tally.failures
+    notes = {name: state.store.body(key, Note) for name, key in agent.profile.notes.items()}
+    return AgentView.model_validate(
+        {name: note.value for name, note in notes.items() if note and note.value is not None}
+        | {
+            "agent_id": agent.id,
+            "status": "learning" if agent.learning else "disabled",
+            "self_learning_enabled": agent.profile.self_learning,
+            "policy": agent.policy,
+            "corpus": corpus_counts([agent], scope),
+            "rate": RateCounts(hour=agent.windows.places_this_hour, day=agent.windows.places_today),
+            "tasks": tally.tasks,
+            "success_rate": tally.successes / outcomes if outcomes else None,
+            "blocked_by": _blockers(agent, scope),
+        }
+    )
+
+
+def list_agents(state: State, query: PageQuery, now: int) -> Page[AgentView]:
+    """In order of id. With a scope, those that have an item in it."""
+    ids = sorted(state.agent_ids())
+    if scope := query.scope or None:
+        corpora = ((agent_id, state.corpora[agent_id]) for agent_id in ids)
+        ids = [agent_id for agent_id, c in corpora if c.active[scope] or c.review[scope] or c.waiting[scope]]
+    after = read_cursor(query.cursor, str) if query.cursor else ""
+    rest = [agent_id for agent_id in ids if agent_id > after]
+    return Page[AgentView](
+        items=[agent_view(state, state.agent(agent_id, now), scope) for agent_id in rest[: query.limit]],
+        total=len(ids),
+        next_cursor=write_cursor(rest[query.limit - 1]) if len(rest) > query.limit else None,
+    )
+
+
+def corpus_counts(agents: list[Agent], scope: str | None = None) -> CorpusCounts:
+    def total(counters: Iterable[Counter[str | None]]) -> int:
+        return sum(counter[scope] if scope else counter.total() for counter in counters)
+
+    return CorpusCounts(
+        active=total(agent.corpus.active for agent in agents),
+        self_learned=total(agent.corpus.self_learned for agent in agents),
+        review=total(agent.corpus.review for agent in agents),
+        candidates=total(agent.corpus.waiting for agent in agents),
+    )
+
+
+def event_counts(state: State) -> EventCounts:
+    return EventCounts(
+        received=sum(tally.events for tally in state.tallies.values()),
+        repeated=sum(head.repeated for head in state.heads.values()),
+        invalid=sum(tally.invalid for tally in state.tallies.values()),
+    )
+
+
+def learning(state: State, agents: list[Agent]) -> Learning:
+    notices = ["No model is set, so a task's reported outcome is its verdict, and a task with none waits."]
+    if not state.defaults.self_learning:
+        notices.insert(0, switched_off(state.agent("", 0)))
+    elif off := sorted(agent.id for agent in agents if not agent.learning):
+        named = ", ".join(off[:_NAMED_AGENTS]) + (" and others" if len(off) > _NAMED_AGENTS else "")
+        notices.insert(0, f"Self-learning is off for {named}, because selfLearningEnabled is false.")
+    waiting = Counter[Wait | None]()
+    for agent in agents:
+        for lane, ranks in agent.corpus.pool.items():
+            waiting[agent.wait(lane)] += len(ranks)
+    notices += [f"Waiting for {what} ({wait}): {waiting[wait]:,}." for wait, what in _HELD_BY.items() if waiting[wait]]
+    return Learning(enabled=state.defaults.self_learning, judge=None, notices=notices)
+
+
+def self_learning_stats(state: State, agents: list[Agent], now: int) -> SelfLearningStats:
+    query = "select agent, count(*), sum(time >= ?) from learned group by agent order by 2 desc, 1"
+    learners = state.store.db.execute(query, [now - now % DAY]).fetchall()
+    return SelfLearningStats(
+        total_learned=sum(ever for _, ever, _ in learners),
+        today_count=sum(today for _, _, today in learners),
+        review_queue_size=corpus_counts(agents).review,
+        rejected_today=sum(agent.windows.rejected_today for agent in agents),
+        top_agent_learner=learners[0][0] if learners else None,
+        learning=learning(state, agents),
+    )
+
+
+def _blockers(agent: Agent, scope: str | None) -> list[Blocker]:
+    if not agent.learning:
+        return [Blocker(reason="disabled", detail=switched_off(agent))]
+    lanes = {agent.wait(lane): lane for lane in agent.corpus.pool if scope in (None, lane.scope)}
+    if not agent.windows.free_places(agent.policy) and (capped := lanes.get("cap") or lanes.get("topic-cap")):
+        lanes.setdefault("rate", capped)
+    return [Blocker(reason=w, detail=explain_wait(agent, lanes[w], w)) for w in _HELD_BY if w in lanes]

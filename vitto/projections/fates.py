@@ -1,0 +1,88 @@
+"""What became of a task, and why, in words for people."""
+
+from vitto.curation import caps
+from vitto.curation.agent import Agent
+from vitto.curation.corpus import Lane
+from vitto.projections.items import reason_for
+from vitto.projections.store import Store
+from vitto.schemas.items import LIVE, SELF_LEARNED, Item, Refusal, Wait
+from vitto.schemas.replies import Fate
+
+_REFUSALS: dict[Refusal, str] = {
+    "failed": "Its outcome is a failure.",
+    "not-completed": "No attempt at it has the status completed.",
+    "zero-duration": "Its cost.durationMs is 0, so no work was done.",
+    "training-eval": "It is an evaluation, and those are never learned from.",
+    "disabled": "Self-learning was switched off when it came.",
+    "empty": "Its prompt or its output is blank, or only a placeholder.",
+    "too-long": "It would not fit in a context of {contextTokens:,} tokens, and an output is never cut.",
+    "duplicate": "The agent has an item for much the same prompt.",
+    "low-score": "Its score is below {reviewScore:g}.",
+    "pool-full": "The pool of {poolSize:,} waiting candidates was full.",
+    "text-expired": "Its text was needed again, and Kafka no longer has it.",
+    "plugin-error": "A plugin failed on it. The cause is in vitto.dead-letters.",
+}
+
+
+def fate(agent: Agent, key: str, store: Store) -> Fate | None:
+    """None if no attempt at the task has come."""
+    task = store.tasks([key]).get(key)
+    if task is None or not task.arrived:
+        return None
+    if key in agent.corpus.wanted:
+        detail = "A better outcome came, and its text is being fetched again."
+        return Fate(status="candidate", reason=None, detail=detail, item_id=None)
+    item = store.items([key]).get(key)
+    if item is not None and item.status in LIVE:
+        return Fate(status=item.status, reason=reason_for(agent, item), detail=_live(agent, item), item_id=key)
+    reason = task.reason or (item and item.reason) or "text-expired"
+    return Fate(
+        status=item.status if item else "rejected" if reason == "low-score" else "skipped",
+        reason=reason,
+        detail=_REFUSALS[reason].format(**agent.policy.model_dump()),
+        item_id=item and item.id,
+    )
+
+
+def explain_wait(agent: Agent, lane: Lane, wait: Wait) -> str:
+    """What a lane's candidates wait for, and what would let them through."""
+    policy, corpus = agent.policy, agent.corpus
+    match wait:
+        case "paused":
+            return switched_off(agent)
+        case "no-verdict":
+            return "No score or verified success was reported, and no model is set to judge. Report an outcome."
+        case "rate" if agent.windows.places_today >= policy.per_day:
+            return f"Today's {policy.per_day:,} places (perDay) are taken. More open at midnight UTC."
+        case "rate":
+            return f"This hour's {policy.per_hour:,} places (perHour) are taken. More open on the hour."
+        case "cap":
+            what, key, share = "Self-learned examples", "maxSelfLearnedShare", policy.max_self_learned_share
+            part, elsewhere = corpus.self_learned[lane.scope], ""
+        case "topic-cap":
+            what, key, share = f"Examples on {lane.topic!r}", "maxTopicShare", policy.max_topic_share
+            part, elsewhere = corpus.on_topic[lane.scope, lane.topic or ""], " on other topics"
+    more = caps.needed(part, corpus.active[lane.scope], share)
+    remedy = f"Teach {more:,} more{elsewhere}, or raise {key}." if more else f"Raise {key}."
+    return f"{what} are at their cap of {share:.0%}: {part:,} of {corpus.active[lane.scope]:,}. {remedy}"
+
+
+def switched_off(agent: Agent) -> str:
+    if not agent.defaults.self_learning:
+        return "Self-learning is off for all agents, because TRAINING_SELF_LEARNING_ENABLED is false."
+    return "Self-learning is off for this agent, because its selfLearningEnabled is false."
+
+
+def _live(agent: Agent, item: Item) -> str:
+    lane = agent.corpus.lane(item)
+    if item.status == "candidate":
+        wait = agent.wait(lane)
+        return explain_wait(agent, lane, wait) if wait else "It is on its way to the gate."
+    if item.source != SELF_LEARNED:
+        return "A person taught the same example, which is served."
+    grounds = "a verified success" if item.score is None else f"a score of {item.score:g}"
+    if item.status == "active":
+        return f"It was learned on {grounds}, and is served."
+    if item.scope is None and agent.profile.scoped:
+        return "It has no scope, so every tenant would be served it. It waits for a person."
+    return f"With {grounds}, below {agent.policy.accept_score:g}, it waits for a person."

@@ -1,0 +1,136 @@
+"""Folds the ledger and its content into the state. Every worker runs it on every partition."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from msgspec.structs import astuple, replace
+
+from vitto.curation.agent import UNKNOWN_TASK, Agent
+from vitto.errors import FormatError
+from vitto.projections.index import ExampleIndex
+from vitto.projections.state import State, Tally
+from vitto.schemas import facts
+from vitto.schemas.content import read_content
+from vitto.schemas.items import ADMITTED, Item, TaskRecord
+from vitto.schemas.ledger import Commit, Facts, Head, Part, read_ledger
+from vitto.schemas.records import encode
+
+
+def follows(record: Commit | Part, head: Head) -> bool:
+    """The fence. A replaced worker's commit names a parent that is no longer the last one."""
+    return record.parent == head.id
+
+
+@dataclass
+class _Changes:
+    """What one commit does to the store."""
+
+    tasks: dict[str, TaskRecord]
+    items: dict[str, tuple[str, Item]] = field(default_factory=dict)
+    named_before: set[str | None] = field(default_factory=set)
+    named_after: set[str | None] = field(default_factory=set)
+
+
+class Fold:
+    def __init__(self, state: State, index: ExampleIndex) -> None:
+        self._state, self._store, self._index = state, state.store, index
+        self.stirred: set[str] = set()
+        """The agents that may have a job to run. Whoever runs jobs empties it."""
+
+    def content(self, partition: int, records: Iterable[tuple[bytes, bytes | None]], position: int) -> None:
+        """Takes the content records of a partition up to `position`."""
+        latest = {key.decode(): raw and read_content(raw) for key, raw in records}
+        self._store.put_content(partition, [(key, c.sequence, c.body) for key, c in latest.items() if c])
+        self._store.delete_content([key for key, content in latest.items() if not content])
+        self._state.heads[partition] = replace(self._state.head(partition), content_position=position)
+
+    def ledger(self, partition: int, offset: int, record: Commit | Part) -> bool:
+        """Takes a ledger record, unless content that it names has yet to come."""
+        head = self._state.head(partition)
+        if not follows(record, head):
+            pass
+        elif isinstance(record, Part):
+            self._store.stage(partition, record.commit, encode(record))
+        elif record.content > head.content_position:
+            return False
+        else:
+            self._apply(partition, self._whole(partition, record), record.time)
+            head = replace(
+                head,
+                id=record.id,
+                sequence=head.sequence + 1,
+                time=record.time,
+                covered=record.covered,
+                sources=head.sources | record.sources,
+                repeated=head.repeated + record.repeated,
+            )
+        self._state.heads[partition] = replace(head, ledger_position=offset + 1)
+        return True
+
+    def _whole(self, partition: int, commit: Commit) -> Facts:
+        parts = self._store.unstage(partition, commit.id)
+        if len(parts) != commit.parts:
+            raise FormatError(f"Commit {commit.id} has {commit.parts} parts, but the ledger holds {len(parts)}.")
+        whole = commit.facts
+        for part in parts:
+            for agent_id, share in read_ledger(part).facts.items():
+                whole.setdefault(agent_id, []).extend(share)
+        return whole
+
+    def _apply(self, partition: int, whole: Facts, time: int) -> None:
+        store = self._store
+        keys = [fact.key for share in whole.values() for fact in share if isinstance(fact, facts.TaskFact)]
+        changes = _Changes(store.tasks(keys))
+        for agent_id, share in whole.items():
+            agent = self._state.agent(agent_id, time)
+            self._state.put(agent, self._evolve(agent, share, changes))
+        store.put_tasks(changes.tasks)
+
+        before = store.items(changes.items)
+        for item in before.values():
+            changes.named_before.update((item.text, item.vector))
+        for agent_id, item in changes.items.values():
+            changes.named_after.update((item.text, item.vector))
+            if item.status in ADMITTED or (item.id in before and before[item.id].status in ADMITTED):
+                self._index.outdate(agent_id, [item.id])
+        store.put_items(changes.items.values(), time)
+        store.claim_content(filter(None, changes.named_after - changes.named_before))
+        store.release_content(partition, list(filter(None, changes.named_before - changes.named_after)))
+
+    def _evolve(self, agent: Agent, share: list[facts.Fact], changes: _Changes) -> Tally:
+        events, invalid, tasks, successes, failures = astuple(self._state.tallies.get(agent.id) or Tally())
+        notes, stirred = agent.profile.notes, False
+        for fact in share:
+            if isinstance(fact, facts.TaskFact):
+                before = changes.tasks.get(fact.key, UNKNOWN_TASK)
+                after = changes.tasks[fact.key] = agent.evolve_task(before, fact)
+                was, now = before.outcome and before.outcome.success, after.outcome and after.outcome.success
+                tasks += after.arrived and not before.arrived
+                successes += (now is True) - (was is True)
+                failures += (now is False) - (was is False)
+                if isinstance(fact, facts.TaskReceived):
+                    events += 1
+                elif not isinstance(fact, facts.OutcomeRecorded):
+                    self._store.put_wanted(agent.id, fact.key, fact.key in agent.corpus.wanted)
+                    stirred = True
+            elif isinstance(fact, facts.ItemFact):
+                _, item = agent.evolve_item(fact)
+                changes.items[item.id] = agent.id, item
+                stirred = True
+            elif isinstance(fact, facts.EventReceived):
+                self._store.put_event(fact)
+                events += 1
+                successes += fact.success is True
+                failures += fact.success is False
+            elif isinstance(fact, facts.RecordRefused):
+                self._store.put_refusal(fact.identity)
+                invalid += 1
+            else:
+                agent.evolve(fact)
+                stirred = True
+        if agent.profile.notes is not notes:
+            changes.named_before.update(notes.values())
+            changes.named_after.update(agent.profile.notes.values())
+        if stirred:
+            self.stirred.add(agent.id)
+        return Tally(events, invalid, tasks, successes, failures)

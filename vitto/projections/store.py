@@ -1,0 +1,164 @@
+"""The SQLite file that holds what is too large for memory, and the saved tables.
+
+Writes gather in one transaction until `commit`, so the file is always the fold of a ledger prefix.
+"""
+
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from vitto.schemas.content import Body, Note, Text, Vector
+from vitto.schemas.facts import EventReceived
+from vitto.schemas.items import SELF_LEARNED, Item, TaskRecord
+from vitto.schemas.records import encode
+
+LAYOUT = 1
+"""Raise it with any change to what is saved. State of another layout is rebuilt from the ledger."""
+
+B = TypeVar("B", Text, Vector, Note)
+
+pack = msgspec.msgpack.Encoder().encode
+unpack_item = msgspec.msgpack.Decoder(Item).decode
+unpack_body = msgspec.msgpack.Decoder(Body).decode
+_unpack_task = msgspec.msgpack.Decoder(TaskRecord).decode
+
+_SCHEMA = """
+pragma journal_mode = wal;
+pragma synchronous = normal;
+pragma cache_size = -65536;
+pragma wal_autocheckpoint = 20000;
+
+create table if not exists saved(name, key, value, primary key(name, key)) without rowid;
+create table if not exists tasks(key primary key, record) without rowid;
+create table if not exists seen(identity primary key, topic, partition, offset) without rowid;
+create table if not exists wanted(key primary key, agent) without rowid;
+create table if not exists parts(partition, commit_id, record);
+
+create table if not exists items(id unique, agent, status, kind, source, scope, created_at, serial, text, item);
+create index if not exists items_in_order on items(agent, status, created_at, serial);
+create table if not exists learned(id primary key, agent, time) without rowid;
+
+create table if not exists content(key unique, body);
+-- Content that no item or agent names: not yet, never, or no longer.
+create table if not exists loose(key primary key, partition, sequence) without rowid;
+
+create table if not exists unindexed(agent, id);
+create index if not exists unindexed_by_agent on unindexed(agent);
+create table if not exists pieces(agent, piece, id, primary key(agent, piece, id)) without rowid;
+create table if not exists boilerplate(agent, piece, primary key(agent, piece)) without rowid;
+"""
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        self.db = sqlite3.connect(path, check_same_thread=False)
+        self.db.executescript(_SCHEMA)
+
+    def commit(self) -> None:
+        self.db.commit()
+
+    def close(self) -> None:
+        """Drops whatever was written since the last commit."""
+        self.db.close()
+
+    def saved(self, name: str, value_type: Any) -> Iterator[tuple[Any, Any]]:
+        decode = msgspec.msgpack.Decoder(value_type).decode
+        for key, value in self.db.execute("select key, value from saved where name = ?", [name]):
+            yield key, decode(value)
+
+    def save(self, name: str, rows: Iterable[tuple[Any, object]]) -> None:
+        self.db.executemany("replace into saved values (?, ?, ?)", ((name, k, pack(v)) for k, v in rows))
+
+    def tasks(self, keys: Collection[str]) -> dict[str, TaskRecord]:
+        return {key: _unpack_task(record) for key, record in self._having("key, record", "tasks", "key", keys)}
+
+    def put_tasks(self, records: Mapping[str, TaskRecord]) -> None:
+        self.db.executemany("replace into tasks values (?, ?)", zip(records, map(pack, records.values()), strict=True))
+
+    def seen(self, identities: Collection[str]) -> set[str]:
+        return {identity for (identity,) in self._having("identity", "seen", "identity", identities)}
+
+    def put_event(self, event: EventReceived) -> None:
+        self.db.execute(
+            "replace into seen values (?, ?, ?, ?)",
+            [event.identity, event.topic, event.partition, event.offset],
+        )
+
+    def put_refusal(self, identity: str) -> None:
+        self.db.execute("replace into seen(identity) values (?)", [identity])
+
+    def wanted(self) -> list[tuple[str, str]]:
+        return self.db.execute("select agent, key from wanted").fetchall()
+
+    def put_wanted(self, agent_id: str, key: str, wanted: bool) -> None:
+        if wanted:
+            self.db.execute("replace into wanted values (?, ?)", [key, agent_id])
+        else:
+            self.db.execute("delete from wanted where key = ?", [key])
+
+    def stage(self, partition: int, commit_id: str, record: bytes) -> None:
+        self.db.execute("insert into parts values (?, ?, ?)", [partition, commit_id, record])
+
+    def unstage(self, partition: int, commit_id: str) -> list[bytes]:
+        """The parts of an accepted commit. Those of its rivals can never count, and go too."""
+        rows = self.db.execute("delete from parts where partition = ? returning rowid, commit_id, record", [partition])
+        return [record for _, owner, record in sorted(rows) if owner == commit_id]
+
+    def items(self, ids: Collection[str]) -> dict[str, Item]:
+        return {item_id: unpack_item(item) for item_id, item in self._having("id, item", "items", "id", ids)}
+
+    def live_items(self, agent_id: str) -> Iterator[Item]:
+        query = "select item from items where agent = ? and status in ('candidate', 'review', 'active')"
+        return (unpack_item(item) for (item,) in self.db.execute(query, [agent_id]))
+
+    def put_items(self, items: Collection[tuple[str, Item]], time: int) -> None:
+        self.db.executemany(
+            "replace into items values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                (i.id, agent, i.status, i.kind, i.source, i.scope, i.created_at, i.serial, i.text, pack(i))
+                for agent, i in items
+            ],
+        )
+        self.db.executemany(
+            "insert or ignore into learned values (?, ?, ?)",
+            [(i.id, agent, time) for agent, i in items if i.status == "active" and i.source == SELF_LEARNED],
+        )
+
+    def body(self, key: str | None, body_type: type[B]) -> B | None:
+        row = self.db.execute("select body from content where key = ?", [key]).fetchone()
+        body = row and unpack_body(row[0])
+        return body if isinstance(body, body_type) else None
+
+    def put_content(self, partition: int, records: Collection[tuple[str, int, Body]]) -> None:
+        self.db.executemany("replace into content values (?, ?)", [(key, pack(body)) for key, _, body in records])
+        self.db.executemany("replace into loose values (?, ?, ?)", [(key, partition, at) for key, at, _ in records])
+
+    def delete_content(self, keys: Collection[str]) -> None:
+        rows = [(key,) for key in keys]
+        self.db.executemany("delete from content where key = ?", rows)
+        self.db.executemany("delete from loose where key = ?", rows)
+
+    def claim_content(self, keys: Iterable[str]) -> None:
+        self.db.executemany("delete from loose where key = ?", [(key,) for key in keys])
+
+    def release_content(self, partition: int, keys: Collection[str]) -> None:
+        """Deletes our copy now. The key stays loose until its tombstone comes."""
+        self.db.executemany(
+            "replace into loose select key, ?, 0 from content where key = ?",
+            [(partition, key) for key in keys],
+        )
+        self.db.executemany("delete from content where key = ?", [(key,) for key in keys])
+
+    def garbage(self, partition: int, sequence: int, most: int) -> list[str]:
+        """The content that no commit after number `sequence` can name."""
+        query = "select key from loose where partition = ? and sequence <= ? limit ?"
+        return [key for (key,) in self.db.execute(query, [partition, sequence, most])]
+
+    def _having(self, columns: str, table: str, key: str, values: Collection[str]) -> Iterable[Any]:
+        if not values:
+            return ()
+        query = f"select {columns} from {table} where {key} in (select value from json_each(?))"
+        return self.db.execute(query, [encode(list(values)).decode()])

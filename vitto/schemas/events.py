@@ -1,0 +1,109 @@
+"""The four events that services publish, as they are written on Kafka."""
+
+from datetime import datetime
+from typing import Annotated, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from vitto.schemas.chat import Message
+from vitto.schemas.wire import Id, Label, Wire
+
+TASK_COMPLETED = "task.completed"
+DECISION_CREATED = "decision.created"
+SKILL_EXTRACTED = "skill.extracted"
+OUTCOME_REPORTED = "outcome.reported"
+
+COMPLETED = "completed"
+MAX_EVENT_BYTES = 512 * 1024
+
+Score = Annotated[float, Field(ge=1, le=10)]
+
+
+class Cost(Wire):
+    duration_ms: Annotated[float, Field(ge=0)] | None = None
+
+
+class TaskOutcome(Wire):
+    success: bool | None = None
+    score: Score | None = None
+
+
+class TaskCompleted(Wire):
+    task_id: Id
+    agent_id: Id
+    prompt: str | None = None
+    output: str | None = None
+    messages: list[Message] | None = None
+    time: datetime | None = None
+    status: Label | None = None
+    type: Label | None = None
+    cost: Cost | None = None
+    topic: Label | None = None
+    scope: Label | None = None
+    subject: Label | None = None
+    outcome: TaskOutcome | None = None
+
+    @property
+    def final_status(self) -> str:
+        return self.status.lower() if self.status else COMPLETED
+
+    @model_validator(mode="after")
+    def _has_its_texts(self) -> Self:
+        # A task that broke off often has no output, and is worth counting all the same.
+        missing = self.prompt is None or (self.output is None and self.final_status == COMPLETED)
+        if missing and not self.messages:
+            name = "prompt" if self.prompt is None else "output"
+            raise ValueError(f"{name} is missing: a task needs prompt and output, or messages")
+        return self
+
+
+class DecisionCreated(Wire):
+    decision_id: Id
+    agent_id: Id
+    question: str
+    chosen: str
+    time: datetime | None = None
+    reasoning: str | None = None
+    options: list[JsonValue] | None = None
+    confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+    tags: list[Label] | None = None
+    scope: Label | None = None
+    subject: Label | None = None
+
+
+class SkillExtracted(Wire):
+    skill_id: Id
+    name: str
+    content: str
+    time: datetime | None = None
+    description: str | None = None
+    tags: list[Label] | None = None
+    agent_id: Label | None = None
+    scope: Label | None = None
+
+
+class OutcomeReported(Wire):
+    agent_id: Id
+    success: bool
+    task_id: Id | None = None
+    decision_id: Id | None = None
+    time: datetime | None = None
+    scope: Label | None = None
+    score: Score | None = None
+    correction: str | None = None
+
+    @model_validator(mode="after")
+    def _names_its_subject(self) -> Self:
+        if self.task_id is None and self.decision_id is None:
+            raise ValueError("taskId is missing: an outcome needs taskId or decisionId")
+        return self
+
+
+Event = TaskCompleted | DecisionCreated | SkillExtracted | OutcomeReported
+
+EVENT_TYPES: dict[str, type[Event]] = {
+    TASK_COMPLETED: TaskCompleted,
+    DECISION_CREATED: DecisionCreated,
+    SKILL_EXTRACTED: SkillExtracted,
+    OUTCOME_REPORTED: OutcomeReported,
+}

@@ -1,0 +1,35 @@
+"""The keyed hashes that stand for identities, texts and people."""
+
+from hashlib import blake2b
+
+from vitto.schemas.content import Text
+from vitto.schemas.events import TASK_COMPLETED
+from vitto.schemas.records import encode
+
+SUBJECT_PREFIX = "vitto-subject:"
+
+
+class Keyring:
+    """Hashes with the installation's key, so that the ledger alone can't confirm a guess at a text."""
+
+    def __init__(self, key: bytes) -> None:
+        self._keyed = blake2b(key=key, digest_size=16)
+
+    def digest(self, *parts: object) -> str:
+        hasher = self._keyed.copy()
+        hasher.update(encode(parts))
+        return hasher.hexdigest()
+
+    def task(self, scope: str | None, agent_id: str, task_id: str) -> str:
+        """The identity of a task's completed attempt. Its fate and its item go by it too."""
+        return self.digest(TASK_COMPLETED, scope, agent_id, task_id)
+
+    def text(self, scope: str | None, text: Text) -> str:
+        """Equal for the very same example in the same scope."""
+        return self.digest(scope, text)
+
+    def subject(self, subject: str | None) -> str | None:
+        """Hashes a person's name or address, unless the HTTP intake already has."""
+        if not subject:
+            return None
+        return subject if subject.startswith(SUBJECT_PREFIX) else SUBJECT_PREFIX + self.digest(subject)

@@ -1,0 +1,140 @@
+"""Runs a worker and its HTTP interface, with the built-in Kafka if no other is set."""
+
+import asyncio
+import gc
+import logging
+import signal
+import socket
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import uvicorn
+import uvloop
+from filelock import FileLock, Timeout
+
+from vitto.adapters.embeddings import Embedder
+from vitto.agents import worker
+from vitto.api.access import is_loopback, tokens
+from vitto.api.app import create_app
+from vitto.errors import SetupError
+from vitto.plugins import Plugin
+from vitto.settings import Settings
+from vitto.streams.broker import built_in_broker
+
+WhenReady = Callable[[str], Awaitable[None]]
+"""Gets the server's URL. The server stops when it returns."""
+
+logger = logging.getLogger(__name__)
+
+
+async def _for_ever(url: str) -> None:
+    logger.info("Vitto is ready at %s", url)
+    await asyncio.Future()
+
+
+def serve(
+    settings: Settings,
+    host: str = "127.0.0.1",
+    port: int = 3003,
+    plugins: Sequence[Plugin] = (),
+    when_ready: WhenReady = _for_ever,
+) -> None:
+    """Returns after SIGINT or SIGTERM. Raises `SetupError` if it can't start, and any fault of the worker."""
+    if not is_loopback(host) and not tokens(settings):
+        raise SetupError(f"Anyone who reaches {host} could read and teach your agents. Set VITTO_ADMIN_TOKEN first.")
+    for warning in settings.warnings:
+        logger.warning("%s", warning)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt, asyncio.CancelledError), ExitStack() as stack:
+        stack.enter_context(_claim(settings.data_dir))
+        listener = stack.enter_context(_listen(host, port))
+        embedder = Embedder()
+        servers = settings.kafka or stack.enter_context(
+            built_in_broker(settings.data_dir / "kafka", settings.kafka_port)
+        )
+        logger.info("Kafka is at %s, and the data is in %s", servers, settings.data_dir)
+        uvloop.run(_run(settings, servers, embedder, plugins, listener, when_ready))
+
+
+class _Http(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Leaves the signals to `serve`, which has more than HTTP to stop."""
+        yield
+
+
+async def _run(
+    settings: Settings,
+    servers: str,
+    embedder: Embedder,
+    plugins: Sequence[Plugin],
+    listener: socket.socket,
+    when_ready: WhenReady,
+) -> None:
+    main = asyncio.current_task()
+    assert main is not None
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, main.cancel)
+
+    async with worker.running(settings, servers, embedder, plugins) as running:
+        gc.freeze()  # what is loaded by now lasts, and needn't be walked again
+        app = create_app(running.operations, settings)
+        http = _Http(
+            uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=3)
+        )
+        serving = asyncio.create_task(http.serve([listener]))
+        host, port = listener.getsockname()[:2]
+        tasks = [
+            asyncio.ensure_future(when_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"))
+        ]
+        if settings.kafka is None:
+            tasks.append(asyncio.create_task(_watch_broker(settings)))
+        with suppress(asyncio.CancelledError):
+            await asyncio.wait([serving, running.fault, *tasks], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
+        http.should_exit = True
+        await serving
+        ended = [task for task in tasks if not task.cancel()]
+    if running.fault.done():
+        raise running.fault.result()
+    for task in ended:
+        task.result()
+
+
+async def _watch_broker(settings: Settings) -> None:
+    while True:
+        await asyncio.sleep(2)
+        try:
+            _, connection = await asyncio.open_connection("127.0.0.1", settings.kafka_port)
+        except ConnectionRefusedError:
+            log = settings.data_dir / "kafka" / "broker.log"
+            raise SetupError(f"The built-in Kafka has stopped. See {log}, and start Vitto again.") from None
+        connection.close()
+
+
+@contextmanager
+def _claim(folder: Path) -> Iterator[None]:
+    lock = FileLock(folder / "lock", blocking=False)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise SetupError(
+            f"Another Vitto is already running on the folder {folder}. Stop it, or give this one its own "
+            "VITTO_DATA_DIR."
+        ) from None
+    except OSError as error:
+        raise SetupError(f"The folder {folder} can't be used: {error.strerror}. Set VITTO_DATA_DIR.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise SetupError(
+            f"Vitto can't listen on port {port} of {host}: {error.strerror}. Stop what uses it, or pass another --port."
+        ) from None

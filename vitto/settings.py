@@ -1,0 +1,87 @@
+"""Settings, from the environment and from `vitto.toml`."""
+
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from platformdirs import user_data_path
+from pydantic import BaseModel, Field, ValidationError
+
+from vitto.errors import InvalidError, SetupError
+from vitto.schemas.policy import Defaults, Policy
+from vitto.schemas.wire import explain
+
+POLICY_FILE = Path("vitto.toml")
+
+_READ_ELSEWHERE = {"VITTO_POLICY", "VITTO_URL", "VITTO_TOKEN", "VITTO_MAVEN_URL"}
+_NOT_SUPPORTED = {
+    "VITTO_MODELS": "a task's reported outcome is its verdict",
+    "VITTO_JUDGE_MODELS": "a task's reported outcome is its verdict",
+    "VITTO_MODEL_BASE_URL": "no model is called",
+    "VITTO_MODEL_PRICE": "no model is called",
+    "VITTO_QDRANT_URL": "Qdrant runs in process",
+    "VITTO_REDIS_URL": "Redis is not used",
+}
+
+
+class Settings(BaseModel, frozen=True, validate_by_name=True):
+    data_dir: Path = Field(default_factory=lambda: user_data_path("vitto"), alias="VITTO_DATA_DIR")
+    kafka: str | None = Field(None, alias="VITTO_KAFKA")
+    kafka_port: Annotated[int, Field(ge=1, le=65534)] = Field(19092, alias="VITTO_KAFKA_PORT")
+    daily_budget_usd: Annotated[float, Field(ge=0, allow_inf_nan=False)] = Field(5, alias="VITTO_DAILY_BUDGET_USD")
+    self_learning: bool = Field(True, alias="TRAINING_SELF_LEARNING_ENABLED")
+    admin_token: str | None = Field(None, alias="VITTO_ADMIN_TOKEN", repr=False)
+    agent_token: str | None = Field(None, alias="VITTO_AGENT_TOKEN", repr=False)
+    read_token: str | None = Field(None, alias="VITTO_READ_TOKEN", repr=False)
+    policy: Policy = Policy()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def defaults(self) -> Defaults:
+        return Defaults(self.policy, self.self_learning)
+
+
+def load(environment: Mapping[str, str] = os.environ, policy_file: Path = POLICY_FILE) -> Settings:
+    """An empty variable counts as unset. `VITTO_POLICY` overrides the file, key by key."""
+    given = {name: value for name, value in environment.items() if value.strip()}
+    names = {field.alias for field in Settings.model_fields.values() if field.alias}
+    known = names | _READ_ELSEWHERE | _NOT_SUPPORTED.keys()
+    if unknown := sorted(name for name in given if name.startswith("VITTO_") and name not in known):
+        listed = ", ".join(sorted(names | _READ_ELSEWHERE))
+        raise SetupError(f"{unknown[0]} is not a setting. The settings are {listed}.")
+    policy = _overridden(Policy(), _file_policy(policy_file), str(policy_file))
+    try:
+        policy = _overridden(policy, json.loads(given.get("VITTO_POLICY", "{}")), "VITTO_POLICY")
+    except json.JSONDecodeError as error:
+        raise SetupError(f'VITTO_POLICY is not JSON: {error}. Write it as {{"perHour": 20}}.') from None
+    warnings = [
+        f"{name} has no effect in this version: {why}." for name, why in _NOT_SUPPORTED.items() if name in given
+    ]
+    values = {name: given[name] for name in names if name in given}
+    try:
+        return Settings.model_validate({**values, "policy": policy, "warnings": warnings})
+    except ValidationError as error:
+        raise SetupError(f"A setting is wrong. {explain(error)}") from None
+
+
+def _file_policy(path: Path) -> Any:
+    """The keys may stand at the top of the file, or under `[policy]`."""
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise SetupError(f"{path} can't be read: {error}") from None
+    return document["policy"] if document.keys() == {"policy"} else document
+
+
+def _overridden(policy: Policy, overrides: Any, where: str) -> Policy:
+    if not isinstance(overrides, dict):
+        raise SetupError(f"{where} must hold the policy's keys and their values.")
+    try:
+        return policy.overridden(overrides)
+    except InvalidError as error:
+        raise SetupError(f"{where}: {error}") from None

@@ -1,0 +1,192 @@
+"""All that a worker writes to Kafka or asks of it, outside Faust's consumer."""
+
+import asyncio
+import time
+from collections import defaultdict, deque
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from zlib import crc32
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
+from aiokafka.errors import KafkaError
+from msgspec.structs import replace
+
+from vitto.errors import SetupError, UnavailableError
+from vitto.operations import Receipt
+from vitto.projections.folder import Projections
+from vitto.schemas.inbox import Command, DeadLetter
+from vitto.schemas.ledger import Commit, ledger_records, source_name
+from vitto.schemas.records import bounded, encode
+from vitto.streams import topics
+from vitto.streams.app import GROUP
+from vitto.streams.follower import Follower
+from vitto.streams.rereader import Rereader
+from vitto.streams.topics import CONTENT, DEAD_LETTERS, INBOX, LEDGER
+
+READ_SECONDS = 10
+WRITE_SECONDS = 30  # long enough for another worker to take over from one that was killed
+MAX_INBOX_LAG_BYTES = 8 << 20
+
+Pair = tuple[bytes | None, bytes | None]
+
+
+@asynccontextmanager
+async def connected(servers: str, partitions: int, projections: Projections) -> AsyncIterator["KafkaLog"]:
+    async with AsyncExitStack() as stack:
+
+        async def consumer(**options: object) -> AIOKafkaConsumer:
+            return await stack.enter_async_context(AIOKafkaConsumer(bootstrap_servers=servers, **options))
+
+        producer = AIOKafkaProducer(
+            bootstrap_servers=servers, enable_idempotence=True, max_batch_size=topics.MAX_BATCH_BYTES
+        )
+        await stack.enter_async_context(producer)
+        admin = await stack.enter_async_context(topics.admin_client(servers))
+        asker = await consumer(isolation_level="read_committed")
+        follower = Follower(await consumer(auto_offset_reset="none"), asker, partitions, projections)
+        rereader = Rereader(await consumer(auto_offset_reset="none", fetch_max_wait_ms=20), asker)
+        yield KafkaLog(producer, admin, asker, follower, rereader, partitions, projections)
+
+
+class KafkaLog:
+    """Implements `operations.Log`, and writes for intake and the curator."""
+
+    def __init__(
+        self,
+        producer: AIOKafkaProducer,
+        admin: AIOKafkaAdminClient,
+        asker: AIOKafkaConsumer,
+        follower: Follower,
+        rereader: Rereader,
+        partitions: int,
+        projections: Projections,
+    ) -> None:
+        self.follower = follower
+        self._producer, self._admin, self._asker, self._rereader = producer, admin, asker, rereader
+        self._partitions, self._head = partitions, projections.state.head
+        self._uncovered = deque[tuple[int, int, int]]()  # partition, end and size of intake's writes
+
+    def now(self) -> int:
+        return time.time_ns() // 1_000_000
+
+    def partition(self, agent_id: str) -> int:
+        return crc32(agent_id.encode()) % self._partitions
+
+    async def until(self, condition: Callable[[], bool]) -> None:
+        await self.follower.until(condition)
+
+    async def catch_up(self) -> None:
+        async with _within(READ_SECONDS, "The ledger could not be read to its end"):
+            await self.follower.catch_up()
+
+    async def publish(self, topic: str, events: Sequence[tuple[str, bytes]]) -> list[Receipt]:
+        by_agent = defaultdict[str, list[Pair]](list)
+        for agent_id, raw in events:
+            by_agent[agent_id].append((agent_id.encode(), raw))
+        async with _within(WRITE_SECONDS, f"{topic} did not take the events"):
+            count = len(await self._producer.partitions_for(topic))
+            shares = defaultdict[int, list[str]](list)
+            for agent_id in by_agent:
+                shares[crc32(agent_id.encode()) % count].append(agent_id)
+            receipts = []
+            for partition, agent_ids in shares.items():
+                pairs = [pair for agent_id in agent_ids for pair in by_agent[agent_id]]
+                offsets = dict(zip((key for key, _ in pairs), await self._write(topic, partition, pairs), strict=True))
+                source = source_name(topic, partition)
+                receipts += [Receipt(agent_id, source, offsets[agent_id.encode()] + 1) for agent_id in agent_ids]
+        return receipts
+
+    async def submit(self, *commands: Command) -> None:
+        partition = self.partition(commands[0].agent_id)
+        records = [(None, bounded([command], lambda one: encode(one[0]))[0]) for command in commands]
+        async with _within(WRITE_SECONDS, "The change was not confirmed, though it may still take effect"):
+            offsets = await self._write(INBOX, partition, records)
+            await self.until(lambda: self._head(partition).covered > offsets[-1])
+
+    async def reread(self, partition: int, offsets: Sequence[int]) -> dict[int, tuple[int, bytes | None]]:
+        async with _within(WRITE_SECONDS, "Tasks could not be read again"):
+            return await self._rereader.read(partition, offsets)
+
+    async def lag(self) -> int:
+        """Looks along the way of an event, so that one in flight is counted at some stage."""
+        async with _within(READ_SECONDS, "The lag could not be measured"):
+            counts = await topics.partition_counts(self._admin, list(topics.INPUTS))
+            inputs = [TopicPartition(topic, p) for topic, count in counts.items() for p in range(count)]
+            ends, firsts = await self._asker.end_offsets(inputs), await self._asker.beginning_offsets(inputs)
+            done = await self._admin.list_consumer_group_offsets(GROUP, partitions=inputs)
+            inbox = await self._inbox_ends()
+            await self.follower.catch_up()
+        unread = sum(max(ends[tp] - max(done[tp].offset, firsts[tp]), 0) for tp in inputs)
+        return unread + sum(max(end - self._head(partition).covered, 0) for partition, end in inbox.items())
+
+    async def to_inbox(self, partition: int, records: list[bytes]) -> None:
+        offsets = await self._write(INBOX, partition, [(None, record) for record in records])
+        while self._uncovered and self._head(self._uncovered[0][0]).covered >= self._uncovered[0][1]:
+            self._uncovered.popleft()
+        self._uncovered.append((partition, offsets[-1] + 1, sum(map(len, records))))
+
+    def inbox_lags(self) -> bool:
+        """Whether so much of our intake is undecided that a command would wait behind it. Thread-safe."""
+        writes = self._uncovered.copy()
+        return sum(size for p, end, size in writes if self._head(p).covered < end) > MAX_INBOX_LAG_BYTES
+
+    async def commit(self, partition: int, letters: list[DeadLetter], content: Sequence[Pair], commit: Commit) -> None:
+        """Returns once this commit or a rival has been accepted and folded."""
+        await self._write(DEAD_LETTERS, 0, [(_letter_key(letter), encode(letter)) for letter in letters])
+        if offsets := await self._write(CONTENT, partition, content):
+            commit = replace(commit, content=offsets[-1] + 1)
+        await self._write(LEDGER, partition, [(None, record) for record in ledger_records(commit)])
+        await self.until(lambda: self._head(partition).id != commit.parent)
+
+    async def erase_content(self, partition: int, keys: Iterable[str]) -> None:
+        async with _within(WRITE_SECONDS, "Unused content was not erased"):
+            await self._write(CONTENT, partition, [(key.encode(), None) for key in keys])
+
+    async def trim_inbox(self, covered: Mapping[int, int]) -> None:
+        async with _within(WRITE_SECONDS, "The inbox was not trimmed"):
+            await self._admin.delete_records(
+                {TopicPartition(INBOX, p): RecordsToDelete(end) for p, end in covered.items()}
+            )
+
+    async def check_inbox(self) -> None:
+        """An inbox that was made anew counts from 0, and the ledger would take its records for old ones."""
+        covered = {partition: self._head(partition).covered for partition in range(self._partitions)}
+        for partition, end in (await self._inbox_ends()).items():
+            if end < covered[partition]:
+                raise SetupError(
+                    f"Partition {partition} of {INBOX} ends at {end}, but the ledger covers it up to "
+                    f"{covered[partition]}. Restore the topic: it must not be deleted without {LEDGER}."
+                )
+
+    async def _inbox_ends(self) -> dict[int, int]:
+        ends = await self._asker.end_offsets([TopicPartition(INBOX, p) for p in range(self._partitions)])
+        return {tp.partition: end for tp, end in ends.items()}
+
+    async def _write(self, topic: str, partition: int, pairs: Sequence[Pair]) -> list[int]:
+        """Appends records in order, and returns their offsets once all in-sync replicas have them."""
+        offsets: list[int] = []
+        while len(offsets) < len(pairs):
+            batch, now = self._producer.create_batch(), self.now()
+            for key, value in pairs[len(offsets) :]:
+                if batch.append(key=key, value=value, timestamp=now) is None:
+                    break
+            written = await (await self._producer.send_batch(batch, topic, partition=partition))
+            offsets += range(written.offset, written.offset + batch.record_count())
+        return offsets
+
+
+@asynccontextmanager
+async def _within(seconds: float, failure: str) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        raise UnavailableError(f"{failure}: no answer in {seconds:g} s. Trying again is safe.") from None
+    except KafkaError as error:
+        raise UnavailableError(f"{failure}: {error!r}. Trying again is safe.") from None
+
+
+def _letter_key(letter: DeadLetter) -> bytes:
+    """A fault can make the curator write a letter twice. Both copies have this key."""
+    return f"{letter.topic}/{letter.partition}/{letter.offset}/{letter.plugin or ''}".encode()

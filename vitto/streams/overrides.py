@@ -1,0 +1,221 @@
+"""Every place where Vitto reaches into Faust or aiokafka. Their versions are pinned for this file.
+
+Faust hands over one record at a time, at about 60 µs each. It reads aborted transactions, drops
+records around a rebalance, and can commit past work that isn't done. So here:
+
+- a whole fetch of a partition is one event, a `Batch`;
+- a partition's next batch is fetched only when the one before is done, so none can be stepped over;
+- a batch that isn't done in time is handed over again, in case Faust dropped it;
+- the offset that is committed is the end of the last batch done.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import faust
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka.errors import KafkaError
+from faust.app.base import BootStrategy
+from faust.tables.manager import TableManager
+from faust.transport.drivers import aiokafka as driver
+from faust.types import TP
+from faust.types.tuples import ConsumerMessage
+from mode.utils.queues import FlowControlEvent, ThrowableQueue
+
+HAND_OVER_AGAIN_SECONDS = 2.0
+MAX_RECORDS = 8000
+_FETCH_WAIT_MS = 100  # Faust's is 1,500 ms, which a partition left out of a fetch would wait too
+_PREFETCH_BACKOFF = 0.005  # aiokafka fetches nothing for this long while any partition's data is unread
+_POLL_MS = 200
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class Batch:
+    """Consecutive records of one partition. It is empty if it spans only transaction markers."""
+
+    topic: str
+    partition: int
+    records: list[ConsumerRecord]
+    end: int
+    handed_over: float = field(default_factory=time.monotonic)
+    done: bool = False
+
+
+class Thread(driver.AIOKafkaConsumerThread):
+    """`next_batches` runs on this thread's loop, where nothing can move a position under it."""
+
+    _assignment: Any = None
+    _latest: dict[TopicPartition, Batch]
+    _freed: asyncio.Event
+
+    def _create_worker_consumer(self, transport: Any) -> AIOKafkaConsumer:
+        consumer = super()._create_worker_consumer(transport)
+        consumer._isolation_level = "read_committed"
+        consumer._fetch_max_wait_ms = _FETCH_WAIT_MS
+        self._latest, self._freed = {}, asyncio.Event()
+        return consumer
+
+    async def seek_to_committed(self) -> Mapping[TP, int]:
+        """aiokafka starts each new assignment at the committed offsets. Any other seek would skip or repeat."""
+        return {}
+
+    def wake(self) -> None:
+        self.thread_loop.call_soon_threadsafe(self._freed.set)
+
+    async def next_batches(self, held: Callable[[str], bool]) -> list[Batch]:
+        consumer = self._ensure_consumer()
+        consumer._fetcher._prefetch_backoff = _PREFETCH_BACKOFF
+        self._freed.clear()
+        self._follow_assignment()
+        free = [tp for tp in consumer.assignment() if self._is_free(tp) and not held(tp.topic)]
+        waits: list[asyncio.Future[Any]] = [asyncio.ensure_future(self._freed.wait())]
+        if free:
+            waits.append(asyncio.ensure_future(self._fetch(consumer, free)))
+        try:
+            await asyncio.wait(waits, timeout=_POLL_MS / 1000, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for wait in waits:
+                wait.cancel()  # `getmany` yields only before it takes records, so this loses none
+        fetched: list[Batch] = waits[1].result() if free and waits[1].done() else []
+        return fetched + self._markers_only(free) + self._overdue()
+
+    async def _fetch(self, consumer: AIOKafkaConsumer, free: list[TopicPartition]) -> list[Batch]:
+        fetched = await consumer.getmany(*free, timeout_ms=2 * _POLL_MS, max_records=MAX_RECORDS)
+        self._follow_assignment()
+        return [self._batch(tp, records) for tp, records in fetched.items()]
+
+    def _markers_only(self, free: list[TopicPartition]) -> list[Batch]:
+        """Markers and aborted records move a position on. Unless that is committed, the lag never ends."""
+        self._follow_assignment()
+        batches = []
+        for tp in free:
+            state = self._assignment.state_value(tp)
+            reached = self._latest[tp].end if tp in self._latest else 0
+            if state is not None and state.has_valid_position and state.position > reached:
+                batches.append(self._batch(tp, []))
+        return batches
+
+    def _overdue(self) -> list[Batch]:
+        now = time.monotonic()
+        overdue = [b for b in self._latest.values() if not b.done and now - b.handed_over > HAND_OVER_AGAIN_SECONDS]
+        for batch in overdue:
+            batch.handed_over = now
+        return overdue
+
+    def _batch(self, tp: TopicPartition, records: list[ConsumerRecord]) -> Batch:
+        self._latest[tp] = Batch(tp.topic, tp.partition, records, self._assignment.state_value(tp).position)
+        return self._latest[tp]
+
+    def _is_free(self, tp: TopicPartition) -> bool:
+        return tp not in self._latest or self._latest[tp].done
+
+    def _follow_assignment(self) -> None:
+        subscription = self._ensure_consumer()._subscription.subscription
+        assignment = subscription and subscription.assignment
+        if assignment is not self._assignment:
+            self._assignment, self._latest = assignment, {}
+
+
+class Consumer(driver.Consumer):
+    _thread: Thread
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.holds: dict[str, Callable[[], bool]] = {}
+        """A topic isn't fetched while its function returns true. It is called on the consumer's thread."""
+        self._finished: dict[TopicPartition, int] = {}
+
+    def _new_consumer_thread(self) -> Thread:
+        return Thread(self, loop=self.loop, beacon=self.beacon)
+
+    def finish(self, batch: Batch) -> None:
+        batch.done, batch.records = True, []
+        self._finished[TopicPartition(batch.topic, batch.partition)] = batch.end
+        self._thread.wake()
+
+    async def _drain_messages(self, fetcher: Any) -> None:
+        def held(topic: str) -> bool:
+            return topic in self.holds and self.holds[topic]()
+
+        while not (self.should_stop or fetcher.should_stop):
+            await self.can_resume_flow.wait()
+            for batch in await self._on_thread(self._thread.next_batches(held)):
+                await self.can_resume_flow.wait()
+                tp, generation = TP(batch.topic, batch.partition), self.app.consumer_generation_id
+                if tp in self.assignment():
+                    value: Any = batch
+                    await self.callback(
+                        ConsumerMessage(
+                            *tp, batch.end, 0, 0, None, None, value, None, 0, 0, tp, generation_id=generation
+                        )
+                    )
+
+    async def force_commit(self, topics: Any = None, start_new_transaction: bool = True) -> bool:
+        """A commit that fails costs only a repeat, so it is tried again. Faust would crash."""
+        assigned = self.assignment()
+        offsets = {tp: end for tp, end in self._finished.items() if tp in assigned}
+        self._finished = {}
+        if offsets:
+            try:
+                await self._on_thread(self._thread._ensure_consumer().commit(offsets))
+            except KafkaError as error:
+                logger.info("Offsets were not committed: %r", error)
+                self._finished = offsets | self._finished
+                return False
+        return bool(offsets)
+
+    def verify_event_path(self, now: float, tp: TP) -> None:
+        """Faust's check reads the offsets of single records, and would report every partition as stuck."""
+
+    async def _on_thread(self, work: Any) -> Any:
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._thread.thread_loop))
+
+
+class Transport(driver.Transport):
+    Consumer = Consumer
+
+
+class Tables(TableManager):
+    async def on_start(self) -> None:
+        """Faust sleeps for a second first, for tables that are declared late. Ours need no recovery."""
+        await self._update_channels()
+        await self.recovery.start()
+
+
+class NoProducer(BootStrategy):
+    """Faust's producer only logs a failed send, so Vitto has its own."""
+
+    enable_kafka_producer = False
+
+
+class App(faust.App):
+    BootStrategy = NoProducer
+
+    def _new_transport(self) -> Transport:
+        return Transport(self.conf.broker_consumer, self)
+
+
+class LastingChannel(faust.Channel[Any]):
+    """Not emptied or suspended by a rebalance, so the curator always gets a plugin's answer."""
+
+    @property
+    def queue(self) -> ThrowableQueue[Any]:
+        if self._queue is None:
+            self._queue = ThrowableQueue(flow_control=FlowControlEvent(initially_suspended=False))
+        return self._queue
+
+
+class LedgerTable(faust.Table[Any, Any]):
+    """A Faust table whose changelog is the ledger: the fold writes it, and it sends nothing."""
+
+    def on_key_set(self, key: Any, value: Any) -> None:
+        self._sensor_on_set(self, key, value)
+
+    def on_key_del(self, key: Any) -> None:
+        self._sensor_on_del(self, key)

@@ -1,0 +1,146 @@
+"""The synchronous face of a whole Vitto."""
+
+import asyncio
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+from vitto.adapters.embeddings import Embedder
+from vitto.agents.jobs import Jobs
+from vitto.formats.events import event_type
+from vitto.operations import Operations
+from vitto.plugins.api import Plugin
+from vitto.plugins.registry import registered
+from vitto.projections.folder import Projections
+from vitto.schemas import replies, requests
+from vitto.schemas.events import TASK_COMPLETED
+from vitto.schemas.inbox import DeadLetter
+from vitto.schemas.keys import Keyring
+from vitto.schemas.policy import Defaults, Policy
+from vitto.settings import Settings
+from vitto.testing.memory import MemoryLog
+
+START = datetime(2030, 1, 1, tzinfo=UTC)
+
+_embedder = cache(Embedder)
+
+
+class Driver:
+    """Runs the real intake, plugins, rules, fold, jobs and search. Each call returns with all work done.
+
+    Events are dicts, or raw bytes, as on Kafka. Options are the fields of the HTTP interface.
+    """
+
+    def __init__(
+        self,
+        *,
+        policy: Mapping[str, Any] | None = None,
+        plugins: Sequence[Plugin] = (),
+        self_learning: bool = True,
+        start: datetime = START,
+    ) -> None:
+        self._defaults = Defaults(Policy().overridden(policy or {}), self_learning)
+        self._plugins, self._keys = registered(plugins), Keyring(b"the test driver's key")
+        self._folder = TemporaryDirectory(prefix="vitto-driver-")
+        self._runner = asyncio.Runner()
+        self.run = self._runner.run
+        self.log = MemoryLog(self._open(), self._keys, self._plugins, round(start.timestamp() * 1000))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.log.projections.close()
+        self._runner.close()
+        self._folder.cleanup()
+
+    @property
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self.log.time / 1000, UTC)
+
+    @property
+    def dead_letters(self) -> list[DeadLetter]:
+        return self.log.dead_letters
+
+    def advance(self, **duration: float) -> None:
+        """Moves the clock on by the arguments of a `timedelta`, in one step."""
+        self.log.time += timedelta(**duration) // timedelta(milliseconds=1)
+        self.log.projections.fold.stirred.update(self.log.projections.state.agent_ids())
+        self.settle()
+
+    def publish(self, topic: str, *events: Mapping[str, Any] | bytes) -> None:
+        """All of `events` come in one batch."""
+        event_type(topic)
+        self.run(self.log.append(topic, [e if isinstance(e, bytes) else json.dumps(e).encode() for e in events]))
+        self.settle()
+
+    def expire_tasks(self) -> None:
+        """Empties `task.completed`, as its retention would."""
+        self.log.topics[TASK_COMPLETED] = [(time, None) for time, _ in self.log.topics[TASK_COMPLETED]]
+
+    def restart(self, *, rebuild: bool = False) -> None:
+        """Opens the saved state again or, with `rebuild`, folds the ledger afresh."""
+        self.log.projections.save()
+        self.log.projections.close()
+        if rebuild:
+            shutil.rmtree(Path(self._folder.name, "state"))
+        self.log.projections = self._open()
+        self.run(self.log.catch_up())
+        self.advance()
+
+    def settle(self) -> None:
+        stirred, jobs = self.log.projections.fold.stirred, Jobs(self.log, self.log.projections, self._keys)
+        while stirred:
+            agent_id = min(stirred)
+            if not self.run(jobs.run(agent_id)):
+                stirred.discard(agent_id)
+
+    def teach(self, agent_id: str, prompt: str, output: str, **options: Any) -> replies.Taught:
+        request = requests.TeachRequest(agent_id=agent_id, prompt=prompt, output=output, **options)
+        taught = self.run(self._operations.teach(request))
+        self.settle()
+        return taught
+
+    def configure(self, agent_id: str, **changes: Any) -> replies.AgentView:
+        self.run(self._operations.configure(agent_id, requests.AgentChanges(**changes)))
+        self.settle()
+        return self.agent(agent_id)
+
+    def context(self, agent_id: str, prompt: str, **options: Any) -> replies.Context:
+        return self.run(self._operations.context(requests.ContextRequest(agent_id=agent_id, prompt=prompt, **options)))
+
+    def fate(self, agent_id: str, task_id: str, scope: str | None = None) -> replies.Fate:
+        return self.run(self._operations.fate(agent_id, task_id, scope))
+
+    def agent(self, agent_id: str, scope: str | None = None) -> replies.AgentView:
+        return self.run(self._operations.agent(agent_id, scope))
+
+    def examples(self, **filters: Any) -> list[replies.ItemView]:
+        """Every page, newest first."""
+        items, cursor = [], None
+        while True:
+            page = self.run(self._operations.examples(requests.ItemQuery(**filters, cursor=cursor)))
+            items += page.items
+            if (cursor := page.next_cursor) is None:
+                return items
+
+    def stats(self) -> replies.Stats:
+        return self.run(self._operations.stats())
+
+    def self_learning_stats(self) -> replies.SelfLearningStats:
+        return self.run(self._operations.self_learning_stats())
+
+    @property
+    def _operations(self) -> Operations:
+        return Operations(self.log, self.log.projections, self._keys, Settings().daily_budget_usd)
+
+    def _open(self) -> Projections:
+        return Projections(Path(self._folder.name, "state"), self._keys, self._defaults, _embedder(), lambda name: {})

@@ -1,0 +1,84 @@
+"""Topics as lists. Intake, the curator and the fold run the moment that something is written."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from vitto.agents.decisions import Decided, decide
+from vitto.formats import events
+from vitto.operations import Receipt
+from vitto.plugins.api import Plugin
+from vitto.plugins.registry import Answer, Call, consult
+from vitto.projections.folder import Projections
+from vitto.schemas.events import TASK_COMPLETED
+from vitto.schemas.inbox import Arrivals, Command, DeadLetter, Entry, read_entry
+from vitto.schemas.keys import Keyring
+from vitto.schemas.ledger import ledger_records, read_ledger
+from vitto.schemas.records import encode
+
+
+class MemoryLog:
+    """Implements `operations.Log` with one partition. Records are encoded and decoded as on Kafka."""
+
+    def __init__(self, projections: Projections, keys: Keyring, plugins: Sequence[Plugin], time: int) -> None:
+        self.time = time
+        self.topics = defaultdict[str, list[tuple[int, bytes | None]]](list)
+        self.content: list[tuple[bytes, bytes | None]] = []
+        self.ledger: list[bytes] = []
+        self.dead_letters: list[DeadLetter] = []
+        self.projections = projections
+        self._keys, self._plugins = keys, plugins
+
+    def now(self) -> int:
+        return self.time
+
+    def partition(self, agent_id: str) -> int:
+        return 0
+
+    async def publish(self, topic: str, events: Sequence[tuple[str, bytes]]) -> list[Receipt]:
+        await self.append(topic, [raw for _, raw in events])
+        return []
+
+    async def append(self, topic: str, records: Sequence[bytes]) -> None:
+        """As a producer does: straight onto an input topic, where all of `records` make one batch."""
+        start = len(self.topics[topic])
+        self.topics[topic] += [(self.time, raw) for raw in records]
+        arrivals = [events.read(self._keys, topic, 0, at, self.time, raw) for at, raw in enumerate(records, start)]
+        if arrivals:
+            await self._curate([Arrivals(topic, 0, arrivals)])
+
+    async def submit(self, *commands: Command) -> None:
+        await self._curate(commands)
+
+    async def reread(self, partition: int, offsets: Sequence[int]) -> dict[int, tuple[int, bytes | None]]:
+        return {offset: self.topics[TASK_COMPLETED][offset] for offset in offsets}
+
+    async def catch_up(self) -> None:
+        fold, head = self.projections.fold, self.projections.state.head(0)
+        fold.content(0, self.content[head.content_position :], len(self.content))
+        for offset in range(head.ledger_position, len(self.ledger)):
+            fold.ledger(0, offset, read_ledger(self.ledger[offset]))
+
+    async def until(self, condition: Callable[[], bool]) -> None:
+        assert condition(), "nothing runs in the background, so this would wait for ever"
+
+    async def lag(self) -> int:
+        return 0
+
+    async def decide(self, entries: Sequence[Entry]) -> Decided:
+        state = self.projections.state
+        stored = [read_entry(encode(entry)) for entry in entries]
+        decided = await decide(state, self._keys, self._ask, 0, stored, state.head(0).covered + len(stored), self.time)
+        assert decided is not None  # there is no rival
+        return decided
+
+    async def commit(self, decided: Decided) -> None:
+        self.dead_letters += decided.dead_letters
+        self.content += decided.content
+        self.ledger += ledger_records(decided.commit)
+        await self.catch_up()
+
+    async def _curate(self, entries: Sequence[Entry]) -> None:
+        await self.commit(await self.decide(entries))
+
+    async def _ask(self, calls: Sequence[Call]) -> dict[str, list[Answer]]:
+        return {plugin.id: await consult(plugin, calls) for plugin in self._plugins}
