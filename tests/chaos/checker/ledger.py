@@ -1,0 +1,133 @@
+"""A fold of the raw ledger that shares no code with Vitto's."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from tests.chaos.checker.sent import TASKS
+
+HOUR = 3_600_000
+DAY = 24 * HOUR
+SELF_LEARNED = "vitto-self-learning"
+ADMITTED = ("review", "active")
+LIVE = ("candidate", *ADMITTED)
+
+_ITEM_DEFAULTS = {"status": "candidate", "source": SELF_LEARNED, "verified": False} | dict.fromkeys(
+    ("scope", "topic", "task_id", "score", "reason", "vector")
+)
+_WITHOUT_EFFECT = ("OutcomeRecorded", "PoolTurned", "ScopeSeen", "AgentConfigured")  # the input tells these
+
+
+@dataclass
+class Agent:
+    id: str
+    items: dict[str, dict] = field(default_factory=dict)
+    origins: dict[str, tuple] = field(default_factory=dict)  # each task's position in the input, by its key
+    reasons: dict[str, str | None] = field(default_factory=dict)  # why a task is no candidate
+    wanted: set[str] = field(default_factory=set)
+    places: Counter = field(default_factory=Counter)  # this and the next count by `windows`
+    admissions: Counter = field(default_factory=Counter)
+
+    def having(self, *statuses):
+        return [item for item in self.items.values() if item["status"] in statuses]
+
+    def ending(self, key):
+        """A task's status, and its reason unless it is live."""
+        item = self.items.get(key)
+        if key in self.wanted:
+            return "candidate", None
+        if item and item["status"] in LIVE:
+            return item["status"], None
+        reason = self.reasons.get(key) or (item and item["reason"])
+        return item["status"] if item else "rejected" if reason == "low-score" else "skipped", reason
+
+
+def windows(time):
+    """The UTC hour and day of a time, each named by the key of the policy that limits it."""
+    return ("perHour", time // HOUR), ("perDay", time // DAY)
+
+
+class Fold:
+    """With `fenced` off it accepts every commit, as workers without the parent check do."""
+
+    def __init__(self, fenced=True):
+        self.agents = {}
+        self.receipts = []  # the input position and the commit's time, for each event that took effect
+        self.refusals = Counter()  # of unreadable records, by identity
+        self.tally = Counter()
+        self.findings = []
+        self._fenced = fenced
+
+    def commits(self, records):
+        """Folds one partition. After each accepted commit, yields its time and each agent that it changed."""
+        head, staged = None, defaultdict(list)
+        for record in records:
+            stale, closing = record["parent"] != head, record["type"] == "Commit"
+            self.tally["stale"] += stale and closing
+            if stale and self._fenced:
+                continue
+            if not closing:
+                staged[record["commit"]].append(record["facts"])
+                continue
+            head, parts = record["id"], staged.pop(record["id"], [])
+            if len(parts) != record["parts"]:
+                self.findings.append(("lost", f"commit {head} has {len(parts)} of its {record['parts']} parts"))
+            self.tally.update(accepted=1, repeated=record["repeated"])
+            changed = {}
+            for facts in [*parts, record["facts"]]:
+                for name, share in facts.items():
+                    changed[name] = self.agents.setdefault(name, Agent(name))
+                    for fact in share:
+                        self._apply(changed[name], fact, record["time"])
+            for agent in changed.values():
+                yield record["time"], agent
+
+    def _apply(self, agent, fact, time):
+        match fact["type"]:
+            case "EventReceived":
+                self.receipts.append(((fact["topic"], fact["partition"], fact["offset"]), time))
+            case "RecordRefused":
+                self.refusals[fact["identity"]] += 1
+            case "TaskReceived":
+                agent.origins[fact["key"]] = position = (TASKS, *fact["origin"][:2])
+                agent.reasons[fact["key"]] = fact.get("reason")
+                self.receipts.append((position, time))
+            case "TaskSettled":
+                agent.reasons[fact["key"]] = fact.get("reason")
+                agent.wanted.discard(fact["key"])
+            case "TextRequested":
+                agent.wanted.add(fact["key"])
+                self.tally["fetched"] += 1
+            case "PlaceTaken":
+                agent.places.update(windows(time))
+            case "ItemAdded":
+                self._add(agent, _ITEM_DEFAULTS | fact["item"], time)
+            case "ItemMoved" | "ItemRescored":
+                self._change(agent, fact, time)
+            case unknown if unknown not in _WITHOUT_EFFECT:
+                raise ValueError(f"The checker doesn't know the fact {unknown}. Add it to {__name__}.")
+
+    def _add(self, agent, item, time):
+        before = agent.items.get(item["id"])
+        if before and before["status"] in LIVE and before["source"] == item["source"]:
+            self.findings.append(("doubled", f"{agent.id}: item {item['id']} was added while it was live"))
+        agent.items[item["id"]] = item
+        if item["source"] == SELF_LEARNED and item["status"] in ADMITTED:
+            self._admit(agent, time)
+
+    def _change(self, agent, fact, time):
+        item = agent.items.get(fact["id"])
+        if item is None or item["status"] not in LIVE:
+            self.findings.append(("wrong", f"{agent.id}: {fact['type']} for {fact['id']}, which is not live"))
+        elif fact["type"] == "ItemRescored":
+            item.update(verified=fact["verified"], score=fact["score"])
+        else:
+            if fact["status"] == item["status"]:
+                self.findings.append(("doubled", f"{agent.id}: item {item['id']} became {item['status']} twice"))
+            elif fact["status"] in ADMITTED and item["status"] == "candidate":
+                self._admit(agent, time)
+            item.update(status=fact["status"], reason=fact.get("reason"), vector=fact.get("vector", item["vector"]))
+            self.tally["retired"] += fact["status"] == "retired"
+
+    def _admit(self, agent, time):
+        agent.admissions.update(windows(time))
+        self.tally["admitted"] += 1
