@@ -1,0 +1,48 @@
+"""The textbook Faust program: validate each task, and count it in a table.
+
+Prints its events per CPU-second, from its first event to its last.  Arguments: SERVERS EVENTS FOLDER
+"""
+
+import asyncio
+import os
+import sys
+import time
+from typing import Any
+
+import faust
+import pydantic
+import uvloop
+
+
+class Task(pydantic.BaseModel):
+    taskId: str
+    agentId: str
+    prompt: str
+    output: str
+
+
+async def main(servers: str, events: int, folder: str) -> None:
+    app = faust.App("counter", broker=f"kafka://{servers}", datadir=folder, web_enabled=False, value_serializer="raw")
+    counts = app.Table("counts", default=int, partitions=4)
+    began = asyncio.Future[float]()
+    done = asyncio.Event()
+
+    @app.agent(app.topic("task.completed"))
+    async def count(stream: Any) -> None:
+        async for number, raw in stream.enumerate():
+            if number == 0:
+                began.set_result(time.process_time())
+            counts[Task.model_validate_json(raw).agentId] += 1
+            if number == events:
+                done.set()
+                await asyncio.Future()
+
+    await app.start()
+    await done.wait()
+    await app.producer.flush()
+    print(events / (time.process_time() - began.result()), flush=True)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    uvloop.run(main(sys.argv[1], int(sys.argv[2]), sys.argv[3]))
