@@ -1,6 +1,5 @@
 """Who may call what."""
 
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from ipaddress import ip_address
 from secrets import compare_digest
@@ -26,25 +25,21 @@ def tokens(settings: Settings) -> dict[Role, bytes]:
         "agent": settings.agent_token,
         "read": settings.read_token,
     }
-    return {role: token.encode() for role, token in given.items() if token}
+    return {role: token.strip().encode() for role, token in given.items() if token and token.strip()}
 
 
-def guard(role: Role) -> Callable[[Request], Awaitable[None]]:
+def require(role: Role, request: Request) -> None:
     """With tokens, the caller needs this role's or the admin's. With none, it must be a local program."""
-
-    async def check(request: Request) -> None:
-        known: dict[Role, bytes] = request.app.state.tokens
-        if not known:
-            _refuse_web_pages(request)
-            return
-        scheme, _, offered = request.headers.get("authorization", "").partition(" ")
-        roles = {r for r, token in known.items() if compare_digest(token, offered.strip().encode("latin-1"))}
-        if scheme.lower() != "bearer" or not roles:
-            raise HTTPException(401, "Send a valid token as `Authorization: Bearer …`.", {"WWW-Authenticate": "Bearer"})
-        if not roles & {role, "admin"}:
-            raise HTTPException(403, f"This route needs the {role} token.")
-
-    return check
+    known: dict[Role, bytes] = request.app.state.tokens
+    if not known:
+        _refuse_web_pages(request)
+        return
+    scheme, _, offered = request.headers.get("authorization", "").partition(" ")
+    roles = {r for r, token in known.items() if compare_digest(token, offered.encode("latin-1").strip())}
+    if scheme.lower() != "bearer" or not roles:
+        raise HTTPException(401, "Send a valid token as `Authorization: Bearer …`.", {"WWW-Authenticate": "Bearer"})
+    if not roles & {role, "admin"}:
+        raise HTTPException(403, f"This route needs the {role} token.")
 
 
 def _refuse_web_pages(request: Request) -> None:

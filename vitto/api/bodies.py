@@ -33,10 +33,14 @@ class _Request(Request):
 
 
 class JsonRoute(APIRoute):
+    def admit(self, request: Request) -> None:
+        """Raises to refuse a request unread. A dependency would run only after the body is parsed."""
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
         async def handle_as_json(request: Request) -> Response:
+            self.admit(request)
             headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
             request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
             return await handle(_Request(request.scope, request.receive))

@@ -3,9 +3,11 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from fastapi.security import HTTPBearer
 
-from vitto.api.access import Role, guard
+from vitto.api.access import Role, require
 from vitto.api.bodies import JsonRoute
+from vitto.api.paths import register_id_convertor
 from vitto.errors import InvalidError
 from vitto.formats import json_text
 from vitto.operations import Operations
@@ -18,8 +20,15 @@ async def _operations(request: Request) -> Operations:
 
 
 def _router(role: Role) -> APIRouter:
-    return APIRouter(route_class=JsonRoute, dependencies=[Depends(guard(role))])
+    class GuardedRoute(JsonRoute):
+        def admit(self, request: Request) -> None:
+            require(role, request)
 
+    # The dependency checks nothing. It lets `/docs` ask for a token.
+    return APIRouter(route_class=GuardedRoute, dependencies=[Depends(HTTPBearer(auto_error=False))])
+
+
+register_id_convertor()
 
 Vitto = Annotated[Operations, Depends(_operations)]
 AgentId = Annotated[str, Path(alias="agentId", min_length=1, max_length=MAX_ID_LENGTH)]
@@ -60,7 +69,7 @@ async def teach(vitto: Vitto, request: requests.TeachRequest) -> replies.Taught:
     return await vitto.teach(request)
 
 
-@for_admins.put("/vitto-api/training/agents/{agentId:path}")
+@for_admins.put("/vitto-api/training/agents/{agentId:id}")
 async def configure_agent(vitto: Vitto, agent_id: AgentId, changes: requests.AgentChanges) -> replies.AgentView:
     return await vitto.configure(agent_id, changes)
 
@@ -75,7 +84,7 @@ async def list_agents(vitto: Vitto, query: Annotated[requests.PageQuery, Query()
     return await vitto.agents(query)
 
 
-@for_readers.get("/ai-api/platform/agents/{agentId:path}/tasks/{taskId:path}")
+@for_readers.get("/ai-api/platform/agents/{agentId:id}/tasks/{taskId:id}")
 async def get_fate(
     vitto: Vitto, agent_id: AgentId, task_id: Annotated[str, Path(alias="taskId")], scope: str | None = None
 ) -> replies.Fate:
@@ -83,7 +92,7 @@ async def get_fate(
     return await vitto.fate(agent_id, task_id, scope)
 
 
-@for_readers.get("/ai-api/platform/agents/{agentId:path}")
+@for_readers.get("/ai-api/platform/agents/{agentId:id}")
 async def get_agent(vitto: Vitto, agent_id: AgentId, scope: str | None = None) -> replies.AgentView:
     return await vitto.agent(agent_id, scope)
 
