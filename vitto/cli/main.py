@@ -104,7 +104,7 @@ def context(
     """Show the examples that an agent would get for a prompt."""
     from vitto.cli import show
 
-    text = sys.stdin.read() if prompt == "-" else prompt
+    text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if prompt == "-" else prompt
     request = {"agentId": agent, "prompt": text, "scope": scope, "k": k, "maxTokens": max_tokens}
     reply = _remote(url).call("POST", "/vitto-api/training/context", json=request)
     (show.as_json if json else show.context)(reply)
@@ -129,7 +129,8 @@ def _remote(url: str) -> "Remote":
 def _log_to_stderr(level: int) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     logging.getLogger("vitto").setLevel(level)
-    for chatty in ("faust", "mode", "aiokafka"):  # they warn of every rebalance and every late timer
+    # They warn of every rebalance and every late timer. Our subclasses of Faust's services log under their module.
+    for chatty in ("faust", "mode", "aiokafka", "vitto.streams.overrides"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
     # A new broker has no group coordinator until it is first asked for one, and aiokafka asks again.
     coordinator = logging.getLogger("aiokafka.consumer.group_coordinator")

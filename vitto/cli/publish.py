@@ -27,18 +27,22 @@ class Publisher:
     def __init__(self, remote: Remote, topic: str | None, wait: bool) -> None:
         self.summary = Summary()
         self._remote, self._topic, self._wait = remote, topic, wait
-        self._chunks = defaultdict[str, list[tuple[str, bytes]]](list)
+        self._places: list[str] = []  # of all that was read since the last flush; the two below index it
+        self._chunks = defaultdict[str, list[tuple[int, bytes]]](list)
+        self._errors: dict[int, str] = {}
         self._size = 0
 
     def add(self, path: Path) -> None:
         for where, raw in _read(path):
+            number = len(self._places)
+            self._places.append(where)
             try:
                 event = json_text.load(events.within_limit(raw))
                 topic = self._topic or events.topic_of(event)
             except InvalidError as error:
-                self.summary.rejected.append({"where": where, "error": str(error)})
+                self._errors[number] = str(error)
                 continue
-            self._chunks[topic].append((where, json.dumps(event, ensure_ascii=False).encode()))
+            self._chunks[topic].append((number, json.dumps(event, ensure_ascii=False).encode()))
             self._size += len(raw)
             if self._size > _CHUNK_BYTES or len(self._chunks[topic]) == _CHUNK_EVENTS:
                 self.flush()
@@ -50,9 +54,10 @@ class Publisher:
                 "POST", f"/vitto-api/events/{topic}", params={"wait": self._wait}, content=body
             )
             self.summary.accepted += reply["accepted"]
-            self.summary.rejected += [{"where": chunk[r["index"]][0], "error": r["error"]} for r in reply["rejected"]]
+            self._errors |= {chunk[rejection["index"]][0]: rejection["error"] for rejection in reply["rejected"]}
+        self.summary.rejected += [{"where": self._places[n], "error": self._errors[n]} for n in sorted(self._errors)]
+        self._places, self._errors, self._size = [], {}, 0
         self._chunks.clear()
-        self._size = 0
 
 
 def _read(path: Path) -> Iterator[tuple[str, bytes]]:

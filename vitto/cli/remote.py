@@ -12,7 +12,7 @@ _TIMEOUT = httpx.Timeout(75, connect=5)  # the server may wait 30 s to write, an
 class Remote:
     def __init__(self, url: str, token: str | None = None) -> None:
         self._url = (url if "://" in url else f"http://{url}").rstrip("/")
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        headers = {b"Authorization": b"Bearer " + token.strip().encode()} if token else {}
         local = self._url.startswith(("http://127.", "http://localhost", "http://[::1]"))
         self._http = httpx.Client(headers=headers, timeout=_TIMEOUT, trust_env=not local)
 
@@ -25,6 +25,8 @@ class Remote:
             ) from None
         kind = response.headers.get("content-type", "")
         if kind.startswith("application/problem+json"):
+            if response.status_code == httpx.codes.UNAUTHORIZED:
+                raise VittoError(f"Vitto at {self._url} needs a valid token. Set VITTO_TOKEN.")
             raise VittoError(response.json()["detail"])
         if not response.is_success or not kind.startswith("application/json"):
             raise VittoError(f"{self._url} answered {response.status_code}, and is no Vitto. Check --url.")

@@ -1,25 +1,22 @@
-"""JSON as programs and people write it: one value, an array or JSON Lines."""
+"""JSON as programs and people write it: one value, an array, JSON Lines or the values that jq prints."""
 
 import json
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
 from vitto.errors import InvalidError
 
+_SPACE = re.compile(r"\s+")
+
 
 def load(raw: bytes) -> Any:
-    """Parses JSON, and replaces any lone surrogate, which JSON allows but no store or model takes."""
-    try:
-        text = json.dumps(json.loads(raw), ensure_ascii=False)
-        return json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
-    except UnicodeDecodeError as error:
-        raise InvalidError(f"not UTF-8 text: {error.reason} at byte {error.start}") from None
-    except RecursionError:
-        raise InvalidError("the JSON is nested too deeply") from None
-    except ValueError as error:
-        raise InvalidError(f"not valid JSON: {error}") from None
+    """Parses JSON in UTF-8, and replaces any lone surrogate, which JSON allows but no store or model takes."""
+    with _explained():
+        return json.loads(_dump(json.loads(_decode(raw))))
 
 
 def split(body: bytes) -> list[bytes]:
@@ -28,7 +25,7 @@ def split(body: bytes) -> list[bytes]:
 
 
 def located(lines: Iterable[bytes]) -> Iterator[tuple[str, bytes]]:
-    """Each event, with its place in words. An array, or an object over several lines, is read whole."""
+    """Each event, with its place in words. Arrays, and objects over several lines, are read whole."""
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.removeprefix(BOM_UTF8).strip())
     number, first = next(numbered, (0, b""))
     opening = first.removeprefix(BOM_UTF8).strip()
@@ -37,14 +34,48 @@ def located(lines: Iterable[bytes]) -> Iterator[tuple[str, bytes]]:
         rest = list(numbered)
         document = first + b"".join(line for _, line in rest)
         try:
-            whole = load(document)
+            events = _events(document)
         except InvalidError:
             if not any(line.startswith(b"{") and line.rstrip().endswith(b"}") for _, line in rest):
                 yield f"line {number}", document  # one broken document, whose lines mean nothing alone
                 return
         else:
-            for index, event in enumerate(whole if isinstance(whole, list) else [whole], 1):
-                yield f"event {index}", json.dumps(event, ensure_ascii=False).encode()
+            yield from ((f"event {index}", event) for index, event in enumerate(events, 1))
             return
     if first:
         yield from ((f"line {n}", line) for n, line in chain([(number, first)], rest))
+
+
+def _events(document: bytes) -> list[bytes]:
+    """Each value of a series, or each element if it is an array."""
+    with _explained():
+        text, decoder, events, position = _decode(document), json.JSONDecoder(), list[bytes](), 0
+        while (position := _after_space(text, position)) < len(text):
+            value, position = decoder.raw_decode(text, position)
+            events += (_dump(event).encode() for event in (value if isinstance(value, list) else [value]))
+        return events
+
+
+def _after_space(text: str, position: int) -> int:
+    return space.end() if (space := _SPACE.match(text, position)) else position
+
+
+def _decode(raw: bytes) -> str:
+    """Given bytes, `json` would guess the encoding, and misread the lines of a UTF-16 file."""
+    return raw.decode("utf-8-sig", "surrogatepass")
+
+
+def _dump(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        raise InvalidError(f"not UTF-8 text: {error.reason} at byte {error.start}") from None
+    except RecursionError:
+        raise InvalidError("the JSON is nested too deeply") from None
+    except ValueError as error:
+        raise InvalidError(f"not valid JSON: {error}") from None
