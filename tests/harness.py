@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 import confluent_kafka
 import httpx
+from confluent_kafka.admin import AdminClient, NewTopic
 
 from vitto.streams.ports import free_port_pair
 
@@ -33,6 +34,13 @@ def eventually(probe, seconds=60, pause=0.05):
         assert time.monotonic() < deadline, f"still false after {seconds} s"
         time.sleep(pause)
     return value
+
+
+def run_vitto(*arguments, stdin=b"", cwd=None, **settings):
+    """Runs a command to its end, and returns its exit code, its output and its complaints."""
+    command = [*VITTO, *map(str, arguments)]
+    ended = subprocess.run(command, input=stdin, capture_output=True, cwd=cwd, env=environment(**settings), timeout=200)
+    return ended.returncode, ended.stdout.decode(), ended.stderr.decode()
 
 
 class Server:
@@ -120,6 +128,10 @@ class Server:
     def examples(self, **filters):
         return self.all_of("/ai-api/platform/training/examples", **filters)
 
+    def served(self, agent):
+        """The ids of the tasks that the agent's active examples came from."""
+        return {item["taskId"] for item in self.examples(agentId=agent, status="active")}
+
     def stats(self):
         return self.get("/ai-api/platform/stats")
 
@@ -131,6 +143,17 @@ class Server:
             return stats["lag"] == stats["pendingJobs"] == 0 and stats
 
         return eventually(idle, seconds, pause)
+
+
+def admin(servers):
+    """Keep it in a variable: its requests end with it."""
+    return AdminClient({"bootstrap.servers": servers, **QUIET})
+
+
+def create_topic(servers, name, partitions=1, config=None):
+    client = admin(servers)
+    client.create_topics([NewTopic(name, partitions, 1, config=config or {})])[name].result(30)
+    eventually(lambda: len(client.list_topics(name, 30).topics[name].partitions) == partitions)
 
 
 def producer(servers, **options):
