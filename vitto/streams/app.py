@@ -50,7 +50,7 @@ class Streams:
         """A batch is done when `process` asks for the next. While `held()`, its topics aren't fetched."""
         consumer = cast(Consumer, self.app.consumer)
         if held is not None:
-            consumer.holds.update(dict.fromkeys(topics, held))
+            consumer.holds.append((topics, held))
 
         async def batches(stream: Any) -> AsyncIterator[Batch]:
             async for batch in stream:

@@ -65,7 +65,8 @@ class KafkaLog:
         self.follower = follower
         self._producer, self._admin, self._asker, self._rereader = producer, admin, asker, rereader
         self._partitions, self._head = partitions, projections.state.head
-        self._uncovered = deque[tuple[int, int, int]]()  # partition, end and size of intake's writes
+        self._uncovered = [deque[tuple[int, int]]() for _ in range(partitions)]  # the end and size of intake's writes
+        self._uncovered_bytes = 0
 
     def now(self) -> int:
         return time.time_ns() // 1_000_000
@@ -122,14 +123,17 @@ class KafkaLog:
 
     async def to_inbox(self, partition: int, records: list[bytes]) -> None:
         offsets = await self._write(INBOX, partition, [(None, record) for record in records])
-        while self._uncovered and self._head(self._uncovered[0][0]).covered >= self._uncovered[0][1]:
-            self._uncovered.popleft()
-        self._uncovered.append((partition, offsets[-1] + 1, sum(map(len, records))))
+        self._uncovered[partition].append((offsets[-1] + 1, size := sum(map(len, records))))
+        self._uncovered_bytes += size
 
     def inbox_lags(self) -> bool:
-        """Whether so much of our intake is undecided that a command would wait behind it. Thread-safe."""
-        writes = self._uncovered.copy()
-        return sum(size for p, end, size in writes if self._head(p).covered < end) > MAX_INBOX_LAG_BYTES
+        """Whether so much of our intake is undecided that a command would wait behind it."""
+        if self._uncovered_bytes > MAX_INBOX_LAG_BYTES:
+            for partition, writes in enumerate(self._uncovered):
+                covered = self._head(partition).covered
+                while writes and writes[0][0] <= covered:
+                    self._uncovered_bytes -= writes.popleft()[1]
+        return self._uncovered_bytes > MAX_INBOX_LAG_BYTES
 
     async def commit(self, partition: int, letters: list[DeadLetter], content: Sequence[Pair], commit: Commit) -> None:
         """Returns once this commit or a rival has been accepted and folded."""

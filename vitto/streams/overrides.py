@@ -12,13 +12,14 @@ records around a rebalance, and can commit past work that isn't done. So here:
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
-from aiokafka.errors import KafkaError
+from aiokafka.errors import KafkaError, RebalanceInProgressError
 from faust.app.base import BootStrategy
 from faust.tables.manager import TableManager
 from faust.transport.drivers import aiokafka as driver
@@ -33,6 +34,7 @@ _PREFETCH_BACKOFF = 0.005  # aiokafka fetches nothing for this long while any pa
 _POLL_MS = 200
 
 logger = logging.getLogger(__name__)
+_faust_logger = logging.getLogger("faust")  # a service would otherwise log under its subclass's module
 
 
 @dataclass(eq=False)
@@ -50,6 +52,7 @@ class Batch:
 class Thread(driver.AIOKafkaConsumerThread):
     """`next_batches` runs on this thread's loop, where nothing can move a position under it."""
 
+    logger = _faust_logger
     _assignment: Any = None
     _latest: dict[TopicPartition, Batch]
     _freed: asyncio.Event
@@ -68,12 +71,12 @@ class Thread(driver.AIOKafkaConsumerThread):
     def wake(self) -> None:
         self.thread_loop.call_soon_threadsafe(self._freed.set)
 
-    async def next_batches(self, held: Callable[[str], bool]) -> list[Batch]:
+    async def next_batches(self, held: Container[str]) -> list[Batch]:
         consumer = self._ensure_consumer()
         consumer._fetcher._prefetch_backoff = _PREFETCH_BACKOFF
         self._freed.clear()
         self._follow_assignment()
-        free = [tp for tp in consumer.assignment() if self._is_free(tp) and not held(tp.topic)]
+        free = [tp for tp in consumer.assignment() if self._is_free(tp) and tp.topic not in held]
         waits: list[asyncio.Future[Any]] = [asyncio.ensure_future(self._freed.wait())]
         if free:
             waits.append(asyncio.ensure_future(self._fetch(consumer, free)))
@@ -84,6 +87,16 @@ class Thread(driver.AIOKafkaConsumerThread):
                 wait.cancel()  # `getmany` yields only before it takes records, so this loses none
         fetched: list[Batch] = waits[1].result() if free and waits[1].done() else []
         return fetched + self._markers_only(free) + self._overdue()
+
+    async def commit_unless_rebalancing(self, offsets: Mapping[TopicPartition, int]) -> None:
+        """A commit sent during a rebalance waits behind the join, and so names a past generation.
+
+        aiokafka would then rejoin as a new member, which starts another rebalance, and so on.
+        """
+        consumer = self._ensure_consumer()
+        if consumer._subscription.reassignment_in_progress:
+            raise RebalanceInProgressError
+        await consumer.commit(offsets)
 
     async def _fetch(self, consumer: AIOKafkaConsumer, free: list[TopicPartition]) -> list[Batch]:
         fetched = await consumer.getmany(*free, timeout_ms=2 * _POLL_MS, max_records=MAX_RECORDS)
@@ -123,12 +136,13 @@ class Thread(driver.AIOKafkaConsumerThread):
 
 
 class Consumer(driver.Consumer):
+    logger = _faust_logger
     _thread: Thread
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.holds: dict[str, Callable[[], bool]] = {}
-        """A topic isn't fetched while its function returns true. It is called on the consumer's thread."""
+        self.holds: list[tuple[Sequence[str], Callable[[], bool]]] = []
+        """Topics that aren't fetched while their function returns true."""
         self._finished: dict[TopicPartition, int] = {}
 
     def _new_consumer_thread(self) -> Thread:
@@ -140,21 +154,20 @@ class Consumer(driver.Consumer):
         self._thread.wake()
 
     async def _drain_messages(self, fetcher: Any) -> None:
-        def held(topic: str) -> bool:
-            return topic in self.holds and self.holds[topic]()
-
-        while not (self.should_stop or fetcher.should_stop):
-            await self.can_resume_flow.wait()
-            for batch in await self._on_thread(self._thread.next_batches(held)):
+        with suppress(asyncio.CancelledError):  # Faust takes a stop during a rebalance for a crash
+            while not (self.should_stop or fetcher.should_stop):
                 await self.can_resume_flow.wait()
-                tp, generation = TP(batch.topic, batch.partition), self.app.consumer_generation_id
-                if tp in self.assignment():
-                    value: Any = batch
-                    await self.callback(
-                        ConsumerMessage(
-                            *tp, batch.end, 0, 0, None, None, value, None, 0, 0, tp, generation_id=generation
-                        )
-                    )
+                held = {topic for topics, holds in self.holds if holds() for topic in topics}
+                for batch in await self._on_thread(self._thread.next_batches(held)):
+                    await self._hand_over(batch)
+
+    async def _hand_over(self, batch: Any) -> None:
+        await self.can_resume_flow.wait()
+        tp, generation = TP(batch.topic, batch.partition), self.app.consumer_generation_id
+        if tp in self.assignment():
+            await self.callback(
+                ConsumerMessage(*tp, batch.end, 0, 0, None, None, batch, None, 0, 0, tp, generation_id=generation)
+            )
 
     async def force_commit(self, topics: Any = None, start_new_transaction: bool = True) -> bool:
         """A commit that fails costs only a repeat, so it is tried again. Faust would crash."""
@@ -163,9 +176,9 @@ class Consumer(driver.Consumer):
         self._finished = {}
         if offsets:
             try:
-                await self._on_thread(self._thread._ensure_consumer().commit(offsets))
+                await self._on_thread(self._thread.commit_unless_rebalancing(offsets))
             except KafkaError as error:
-                logger.info("Offsets were not committed: %r", error)
+                logger.debug("Offsets were not committed: %r", error)
                 self._finished = offsets | self._finished
                 return False
         return bool(offsets)
@@ -182,6 +195,8 @@ class Transport(driver.Transport):
 
 
 class Tables(TableManager):
+    logger = _faust_logger
+
     async def on_start(self) -> None:
         """Faust sleeps for a second first, for tables that are declared late. Ours need no recovery."""
         await self._update_channels()
@@ -196,6 +211,7 @@ class NoProducer(BootStrategy):
 
 class App(faust.App):
     BootStrategy = NoProducer
+    logger = _faust_logger
 
     def _new_transport(self) -> Transport:
         return Transport(self.conf.broker_consumer, self)
