@@ -26,8 +26,9 @@ def cost(example: Text) -> int:
 
 
 def fits(example: Text, limit: int) -> bool:
-    # No character costs more than 2.5 tokens, which settles most texts without counting.
+    # A character costs a token at most, or 2.5 beyond ASCII, which settles most texts without counting.
     size = len(example.prompt) + len(example.output)
-    if not example.steps and _PER_EXAMPLE + size * 2.5 <= limit:
+    dearest = 1 if example.prompt.isascii() and example.output.isascii() else 2.5
+    if not example.steps and _PER_EXAMPLE + size * dearest <= limit:
         return True
     return size <= 4 * limit and cost(example) <= limit
