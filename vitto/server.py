@@ -77,28 +77,36 @@ async def _run(
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, main.cancel)
 
-    async with worker.running(settings, servers, embedder, plugins) as running:
-        gc.freeze()  # what is loaded by now lasts, and needn't be walked again
-        app = create_app(running.operations, settings)
-        http = _Http(
-            uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=3)
-        )
-        serving = asyncio.create_task(http.serve([listener]))
-        host, port = listener.getsockname()[:2]
-        tasks = [
-            asyncio.ensure_future(when_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"))
-        ]
-        if settings.kafka is None:
-            tasks.append(asyncio.create_task(_watch_broker(settings)))
-        with suppress(asyncio.CancelledError):
-            await asyncio.wait([serving, running.fault, *tasks], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
-        http.should_exit = True
-        await serving
-        ended = [task for task in tasks if not task.cancel()]
-    if running.fault.done():
-        raise running.fault.result()
-    for task in ended:
-        task.result()
+    failure = None
+    try:
+        async with worker.running(settings, servers, embedder, plugins) as running:
+            failure = await _answer(running, settings, listener, when_ready)
+    except asyncio.CancelledError:
+        # Not always a signal: an aiokafka consumer raises this if it is closed while Kafka is away.
+        if failure is None and not main.cancelling():
+            raise SetupError(f"Kafka at {servers} stopped answering. Start it, and then Vitto, again.") from None
+    if failure is not None:
+        raise failure
+
+
+async def _answer(
+    running: worker.Worker, settings: Settings, listener: socket.socket, when_ready: WhenReady
+) -> BaseException | None:
+    """Answers HTTP until there is a reason to stop, and returns that reason if it is a failure."""
+    gc.freeze()  # what is loaded by now lasts, and needn't be walked again
+    app = create_app(running.operations, settings)
+    http = _Http(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=3))
+    serving = asyncio.create_task(http.serve([listener]))
+    host, port = listener.getsockname()[:2]
+    tasks = [asyncio.ensure_future(when_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"))]
+    if settings.kafka is None:
+        tasks.append(asyncio.create_task(_watch_broker(settings)))
+    with suppress(asyncio.CancelledError):
+        await asyncio.wait([serving, running.fault, *tasks], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
+    http.should_exit = True
+    await serving
+    failures = [task.exception() for task in tasks if not task.cancel()]
+    return running.fault.result() if running.fault.done() else next(filter(None, failures), None)
 
 
 async def _watch_broker(settings: Settings) -> None:

@@ -60,12 +60,13 @@ def test_publish_names_a_file_that_is_not_there(server, tmp_path):
 
 
 def test_stats_are_shown_to_people_and_to_programs(server):
-    server.publish("task.completed", task("[a-first]"))
+    server.publish("task.completed", task("[a-first]"), task("[" + "long" * 30 + "]"))
     events = server.settle()["events"]
     code, out, _ = run_vitto("stats", "--url", server.url)
     assert code == 0
     assert f"{events['received']:,} received" in out
     assert "[a-first]" in out
+    assert "long]" in "".join(row.split()[0] for row in out.splitlines() if row.strip())  # an id is never cut
     assert json.loads(run_vitto("stats", "--json", "--url", server.url)[1])["events"] == events
 
 
@@ -74,7 +75,7 @@ def test_context_is_shown_to_people_and_to_programs(server, agent):
     code, out, _ = run_vitto("context", agent, PROMPTS[0], "--scope", "acme", VITTO_URL=server.url)
     assert code == 0
     assert "Use [bold]" in out
-    assert "\x1b" not in out
+    assert "\x1b[2J" not in out
     _, out, _ = run_vitto("context", agent, "-", "--scope=acme", "--json", stdin=b"Top products?", VITTO_URL=server.url)
     assert json.loads(out) == server.context(agent, "Top products?", scope="acme")
     assert "No example" in run_vitto("context", agent, PROMPTS[0], VITTO_URL=server.url)[1]

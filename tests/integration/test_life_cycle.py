@@ -12,10 +12,15 @@ from vitto.streams.ports import free_port_pair
 
 
 @pytest.fixture(scope="module")
-def own(tmp_path_factory):
-    """A server that each test may stop, and must leave running."""
+def stoppable(tmp_path_factory):
+    """A server that each test may stop."""
     with Server(tmp_path_factory.mktemp("own")) as running:
         yield running
+
+
+@pytest.fixture
+def own(stoppable):
+    return stoppable if stoppable.process.poll() is None else stoppable.launch().wait_ready()
 
 
 def learn(server, agent):
@@ -85,6 +90,16 @@ def test_a_deleted_state_folder_is_rebuilt_with_the_same_answers(own, agent):
     own.publish("outcome.reported", outcome(agent, 1))
     assert own.served(agent) == {None, "t0", "t1"}
     assert own.fate(agent, "twin")["reason"] == "duplicate"
+
+
+def test_serve_fails_and_says_why_when_its_kafka_dies(own):
+    (java,) = (process for process in below(own) if process.name() == "java")
+    known = len(own.log.read_text())
+    java.kill()
+    assert own.process.wait(90) == 1
+    log = own.log.read_text()[known:]
+    assert "vitto: The built-in Kafka has stopped" in log
+    assert log.count("Unable connect") < 10
 
 
 def refusal(port=0, **settings):

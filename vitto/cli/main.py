@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vitto.cli.logs import log_to_stderr
 from vitto.errors import VittoError
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def demo(
     """Learn from a small sample in a throwaway folder, and show what happened."""
     from vitto.cli.demo import run
 
-    _log_to_stderr(logging.WARNING)
+    log_to_stderr(logging.WARNING)
     run(DEFAULT_PORT, keep_serving=not stop)
 
 
@@ -47,7 +48,7 @@ def serve(
     """Run a worker and its HTTP interface. Without VITTO_KAFKA, it starts a Kafka of its own."""
     from vitto import server, settings
 
-    _log_to_stderr(logging.INFO)
+    log_to_stderr(logging.INFO)
     server.serve(settings.load(), host, port)
 
 
@@ -124,14 +125,3 @@ def _remote(url: str) -> "Remote":
     from vitto.cli.remote import Remote
 
     return Remote(url, os.environ.get("VITTO_TOKEN"))
-
-
-def _log_to_stderr(level: int) -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("vitto").setLevel(level)
-    # They warn of every rebalance and every late timer. Our subclasses of Faust's services log under their module.
-    for chatty in ("faust", "mode", "aiokafka", "vitto.streams.overrides"):
-        logging.getLogger(chatty).setLevel(logging.ERROR)
-    # A new broker has no group coordinator until it is first asked for one, and aiokafka asks again.
-    coordinator = logging.getLogger("aiokafka.consumer.group_coordinator")
-    coordinator.addFilter(lambda record: "GroupCoordinatorNotAvailable" not in record.getMessage())
