@@ -8,26 +8,35 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from vitto.adapters.embeddings import Embedder
 from vitto.agents.jobs import Jobs
+from vitto.formats import json_text
 from vitto.formats.events import event_type
 from vitto.operations import Operations
 from vitto.plugins.api import Plugin
-from vitto.plugins.registry import registered
+from vitto.plugins.registry import DEADLINE, registered
 from vitto.projections.folder import Projections
 from vitto.schemas import replies, requests
 from vitto.schemas.events import TASK_COMPLETED
 from vitto.schemas.inbox import DeadLetter
 from vitto.schemas.keys import Keyring
 from vitto.schemas.policy import Defaults, Policy
+from vitto.schemas.wire import Strict
 from vitto.settings import Settings
 from vitto.testing.memory import MemoryLog
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 
+R = TypeVar("R", bound=Strict)
+
 _embedder = cache(Embedder)
+
+
+def _request(model: type[R], /, **fields: Any) -> R:
+    """Reads the fields as the body of an HTTP request is read."""
+    return model.model_validate(json_text.load(json.dumps(fields).encode()))
 
 
 class Driver:
@@ -43,13 +52,15 @@ class Driver:
         plugins: Sequence[Plugin] = (),
         self_learning: bool = True,
         start: datetime = START,
+        plugin_deadline: float = DEADLINE,
     ) -> None:
         self._defaults = Defaults(Policy().overridden(policy or {}), self_learning)
         self._plugins, self._keys = registered(plugins), Keyring(b"the test driver's key")
         self._folder = TemporaryDirectory(prefix="vitto-driver-")
+        self.state_folder = Path(self._folder.name, "state")
         self._runner = asyncio.Runner()
         self.run = self._runner.run
-        self.log = MemoryLog(self._open(), self._keys, self._plugins, round(start.timestamp() * 1000))
+        self.log = MemoryLog(self._open(), self._keys, self._plugins, round(start.timestamp() * 1000), plugin_deadline)
 
     def __enter__(self) -> Self:
         return self
@@ -86,12 +97,13 @@ class Driver:
         """Empties `task.completed`, as its retention would."""
         self.log.topics[TASK_COMPLETED] = [(time, None) for time, _ in self.log.topics[TASK_COMPLETED]]
 
-    def restart(self, *, rebuild: bool = False) -> None:
-        """Opens the saved state again or, with `rebuild`, folds the ledger afresh."""
-        self.log.projections.save()
+    def restart(self, *, rebuild: bool = False, save: bool = True) -> None:
+        """Opens the saved state again or, with `rebuild`, folds the ledger afresh. Without `save`, it is a kill."""
+        if save:
+            self.log.projections.save()
         self.log.projections.close()
         if rebuild:
-            shutil.rmtree(Path(self._folder.name, "state"))
+            shutil.rmtree(self.state_folder)
         self.log.projections = self._open()
         self.run(self.log.catch_up())
         self.advance()
@@ -104,43 +116,45 @@ class Driver:
                 stirred.discard(agent_id)
 
     def teach(self, agent_id: str, prompt: str, output: str, **options: Any) -> replies.Taught:
-        request = requests.TeachRequest(agent_id=agent_id, prompt=prompt, output=output, **options)
-        taught = self.run(self._operations.teach(request))
+        request = _request(requests.TeachRequest, agent_id=agent_id, prompt=prompt, output=output, **options)
+        taught = self.run(self.operations.teach(request))
         self.settle()
         return taught
 
     def configure(self, agent_id: str, **changes: Any) -> replies.AgentView:
-        self.run(self._operations.configure(agent_id, requests.AgentChanges(**changes)))
+        self.run(self.operations.configure(agent_id, _request(requests.AgentChanges, **changes)))
         self.settle()
         return self.agent(agent_id)
 
     def context(self, agent_id: str, prompt: str, **options: Any) -> replies.Context:
-        return self.run(self._operations.context(requests.ContextRequest(agent_id=agent_id, prompt=prompt, **options)))
+        request = _request(requests.ContextRequest, agent_id=agent_id, prompt=prompt, **options)
+        return self.run(self.operations.context(request))
 
     def fate(self, agent_id: str, task_id: str, scope: str | None = None) -> replies.Fate:
-        return self.run(self._operations.fate(agent_id, task_id, scope))
+        return self.run(self.operations.fate(agent_id, task_id, scope))
 
     def agent(self, agent_id: str, scope: str | None = None) -> replies.AgentView:
-        return self.run(self._operations.agent(agent_id, scope))
+        return self.run(self.operations.agent(agent_id, scope))
 
     def examples(self, **filters: Any) -> list[replies.ItemView]:
         """Every page, newest first."""
         items, cursor = [], None
         while True:
-            page = self.run(self._operations.examples(requests.ItemQuery(**filters, cursor=cursor)))
+            page = self.run(self.operations.examples(requests.ItemQuery(**filters, cursor=cursor)))
             items += page.items
             if (cursor := page.next_cursor) is None:
                 return items
 
     def stats(self) -> replies.Stats:
-        return self.run(self._operations.stats())
+        return self.run(self.operations.stats())
 
     def self_learning_stats(self) -> replies.SelfLearningStats:
-        return self.run(self._operations.self_learning_stats())
+        return self.run(self.operations.self_learning_stats())
 
     @property
-    def _operations(self) -> Operations:
+    def operations(self) -> Operations:
+        """For what the driver has no shortcut to. Pass its coroutines to `run`."""
         return Operations(self.log, self.log.projections, self._keys, Settings().daily_budget_usd)
 
     def _open(self) -> Projections:
-        return Projections(Path(self._folder.name, "state"), self._keys, self._defaults, _embedder(), lambda name: {})
+        return Projections(self.state_folder, self._keys, self._defaults, _embedder(), lambda name: {})

@@ -19,14 +19,16 @@ from vitto.schemas.records import encode
 class MemoryLog:
     """Implements `operations.Log` with one partition. Records are encoded and decoded as on Kafka."""
 
-    def __init__(self, projections: Projections, keys: Keyring, plugins: Sequence[Plugin], time: int) -> None:
+    def __init__(
+        self, projections: Projections, keys: Keyring, plugins: Sequence[Plugin], time: int, deadline: float
+    ) -> None:
         self.time = time
         self.topics = defaultdict[str, list[tuple[int, bytes | None]]](list)
         self.content: list[tuple[bytes, bytes | None]] = []
         self.ledger: list[bytes] = []
         self.dead_letters: list[DeadLetter] = []
         self.projections = projections
-        self._keys, self._plugins = keys, plugins
+        self._keys, self._plugins, self._deadline = keys, plugins, deadline
 
     def now(self) -> int:
         return self.time
@@ -40,11 +42,15 @@ class MemoryLog:
 
     async def append(self, topic: str, records: Sequence[bytes]) -> None:
         """As a producer does: straight onto an input topic, where all of `records` make one batch."""
+        if records:
+            await self._curate([self.intake(topic, records)])
+
+    def intake(self, topic: str, records: Sequence[bytes]) -> Arrivals:
+        """Appends to an input topic, and returns the inbox entry, which is not yet decided."""
         start = len(self.topics[topic])
         self.topics[topic] += [(self.time, raw) for raw in records]
         arrivals = [events.read(self._keys, topic, 0, at, self.time, raw) for at, raw in enumerate(records, start)]
-        if arrivals:
-            await self._curate([Arrivals(topic, 0, arrivals)])
+        return Arrivals(topic, 0, arrivals)
 
     async def submit(self, *commands: Command) -> None:
         await self._curate(commands)
@@ -81,4 +87,4 @@ class MemoryLog:
         await self.commit(await self.decide(entries))
 
     async def _ask(self, calls: Sequence[Call]) -> dict[str, list[Answer]]:
-        return {plugin.id: await consult(plugin, calls) for plugin in self._plugins}
+        return {plugin.id: await consult(plugin, calls, self._deadline) for plugin in self._plugins}

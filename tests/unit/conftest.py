@@ -1,0 +1,17 @@
+from contextlib import ExitStack
+
+import pytest
+
+from vitto.testing import Driver
+
+
+@pytest.fixture
+def start():
+    """Makes drivers, from `Driver`'s arguments, and closes them after the test."""
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(Driver(**options))
+
+
+@pytest.fixture
+def vitto(start):
+    return start()
