@@ -32,6 +32,6 @@ def own_parts(first: str, second: str, least: int = MIN_SHARED) -> tuple[str, st
     return own_part(first, is_common, least), own_part(second, is_common, least)
 
 
-def is_boilerplate(prompts_with_piece: int, prompts: int) -> bool:
-    """Two prompts that share a piece are evidence in a small corpus; a large one needs five."""
-    return prompts_with_piece >= max(2, min(5, prompts // 2))
+def least_holders(prompts: int) -> int:
+    """How many prompts must share a piece to make it boilerplate: two in a small corpus, five in a large one."""
+    return max(2, min(5, prompts // 2))

@@ -119,7 +119,10 @@ def self_learning_stats(state: State, agents: list[Agent], now: int) -> SelfLear
 def _blockers(agent: Agent, scope: str | None) -> list[Blocker]:
     if not agent.learning:
         return [Blocker(reason="disabled", detail=switched_off(agent))]
-    lanes = {agent.wait(lane): lane for lane in agent.corpus.pool if scope in (None, lane.scope)}
+    # The longest lane speaks for its cause. The pool's own order differs from worker to worker.
+    pool = agent.corpus.pool
+    ordered = sorted(pool, key=lambda lane: (len(pool[lane]), pool[lane][0]))
+    lanes = {agent.wait(lane): lane for lane in ordered if scope in (None, lane.scope)}
     if not agent.windows.free_places(agent.policy) and (capped := lanes.get("cap") or lanes.get("topic-cap")):
         lanes.setdefault("rate", capped)
     return [Blocker(reason=w, detail=explain_wait(agent, lanes[w], w)) for w in _HELD_BY if w in lanes]

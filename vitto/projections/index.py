@@ -50,7 +50,9 @@ class ExampleIndex:
         for item in filter(None, map(corpus.items.get, item_ids)):
             if item.status in ADMITTED and (text := store.body(item.text, Text)):
                 prompts.append((item, text.prompt))
-                self.outdate(agent_id, self._boilerplate.learn(agent_id, item.id, text.prompt, size))
+        admitted = {item.id: prompt for item, prompt in prompts}
+        gone = [item_id for item_id in item_ids if item_id not in admitted]
+        self.outdate(agent_id, self._boilerplate.update(agent_id, admitted, gone, size))
         points = []
         for item, prompt in prompts:
             focus, vector = self.focus(agent_id, prompt), store.body(item.vector, Vector)
@@ -58,4 +60,4 @@ class ExampleIndex:
                 (vector,) = await self.embedder.embed([focus], background=True)
             points.append(Point(item.id, Shelf(agent_id, item.scope, item.status), array(vector), focus))
         self.qdrant.put(points)
-        self.qdrant.remove(list(set(item_ids) - {point.id for point in points}))
+        self.qdrant.remove(gone)
