@@ -1,6 +1,8 @@
 """Chat messages in and out: a conversation read as an example, and an example served as messages."""
 
+from collections import deque
 from collections.abc import Sequence
+from itertools import chain, count
 from typing import Any
 
 from vitto.curation.excerpts import PROMPT_LENGTH, TOOL_RESULT_LENGTH, excerpt
@@ -22,6 +24,8 @@ _ROLES = {
     "tool": "tool",
     "function": "tool",
 }
+_UNTYPED_ATTACHMENTS = {"inline_data", "inlineData"}
+_MARKS = {"image": "[image]", "audio": "[audio]"} | dict.fromkeys(["file", "document", *_UNTYPED_ATTACHMENTS], "[file]")
 
 
 def plain_text(prompt: str, output: str) -> Text:
@@ -59,6 +63,23 @@ def clean_message(message: Message) -> Message:
 def example_messages(example: Text) -> list[ChatMessage]:
     steps = [Step("user", example.prompt), *example.steps, Step("assistant", example.output)]
     return [step_message(Step("user", EXAMPLE_MARK + step.content) if step.role == "user" else step) for step in steps]
+
+
+def with_new_call_ids(example: Text, earlier: Sequence[ChatMessage]) -> Text:
+    """Renames each call whose id is taken, in `earlier` or in the example itself: providers refuse an id twice."""
+    taken = {call["id"] for message in earlier for call in message.get("tool_calls", ())}
+    unanswered, steps = deque[str](), []
+    for step in example.steps:
+        calls = []
+        for call in step.calls:
+            call_id = next(name for name in chain([call.id], map("call_{}".format, count())) if name not in taken)
+            taken.add(call_id)
+            unanswered.append(call_id)
+            calls.append(ToolCall(call_id, call.name, call.arguments))
+        # `_pair_calls` has put the results in the order of their calls.
+        answers = None if step.answers is None else unanswered.popleft()
+        steps.append(Step(step.role, step.content, tuple(calls), answers))
+    return Text(example.prompt, example.output, tuple(steps))
 
 
 def step_message(step: Step) -> ChatMessage:
@@ -137,8 +158,8 @@ def _words(content: Any) -> str:
         if isinstance(content.get("text"), str):
             return str(content["text"])
         kind = content.get("type")
-        media = isinstance(kind, str) and next((word for word in ("image", "audio", "file") if word in kind), "")
-        return f"[{media}]" if media else as_text(content)
+        names = kind if isinstance(kind, str) else " ".join(content.keys() & _UNTYPED_ATTACHMENTS)
+        return next((mark for word, mark in _MARKS.items() if word in names), None) or as_text(content)
     return content or ""
 
 

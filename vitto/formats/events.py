@@ -1,7 +1,10 @@
 """Reads a record of an input topic. This is the only code that trusts nothing."""
 
 import binascii
+import json
+import re
 from base64 import b64decode
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -34,10 +37,12 @@ from vitto.schemas.wire import explain
 
 DEAD_LETTER_LENGTH = 8000
 
+_BASE64_DATA = re.compile(r'"data_base64"\s*:\s*"([^"]*)"?')
 _PROSE = {
     "prompt",
     "output",
     "topic",
+    "type",
     "question",
     "chosen",
     "reasoning",
@@ -59,6 +64,9 @@ def parse(topic: str, raw: bytes | None) -> Event:
         value = unwrap(json_text.load(raw))
     if not isinstance(value, dict):
         raise InvalidError("an event must be a JSON object")
+    if isinstance(time := value.get("time"), str) and "T" in time:
+        with suppress(ValueError):
+            value["time"] = datetime.fromisoformat(time)  # pydantic lacks ISO 8601's basic format
     try:
         return model.model_validate(value)
     except ValidationError as error:
@@ -134,7 +142,7 @@ def read(keys: Keyring, topic: str, partition: int, offset: int, time: int, raw:
         if len(raw or b"") * 10 > MAX_RECORD_BYTES and len(encode(arrival)) > MAX_RECORD_BYTES - 10_000:
             raise TooLargeError("the event is too large to store once it is scrubbed and escaped")
     except InvalidError as error:
-        text = (raw or b"")[:MAX_EVENT_BYTES].decode(errors="replace")
+        text = _legible((raw or b"")[:MAX_EVENT_BYTES])
         letter = DeadLetter(topic, partition, offset, None, scrub(str(error)), shortened(scrub(text)))
         return Unreadable(keys.digest(letter), NO_AGENT, partition, offset, time, letter)
     return arrival
@@ -148,6 +156,20 @@ def within_limit(raw: bytes) -> bytes:
     if len(raw) > MAX_EVENT_BYTES:
         raise TooLargeError(f"the event is too large: {len(raw):,} bytes, and the limit is 512 KB")
     return raw
+
+
+def _legible(raw: bytes) -> str:
+    """A refused record as text, out of the encodings in which a secret would get past the scrubber."""
+    text = raw.decode(json.detect_encoding(raw), errors="replace")
+    if not text.lstrip().startswith(("{", "[")):
+        text = raw.decode(errors="replace")  # a zero byte in binary data is no sign of UTF-16
+    return _BASE64_DATA.sub(_decoded_data, text)
+
+
+def _decoded_data(match: re.Match[str]) -> str:
+    digits = re.sub(r"\\[nr]|[^A-Za-z0-9+/]", "", match[1])
+    data = b64decode(digits[: len(digits) - (len(digits) % 4 == 1)] + "==")
+    return f'"data": {data.decode(errors="replace")}'
 
 
 def _task(keys: Keyring, event: TaskCompleted, partition: int, offset: int, time: int) -> Task:
@@ -169,7 +191,7 @@ def _task(keys: Keyring, event: TaskCompleted, partition: int, offset: int, time
         text=text,
         digest=keys.text(scope, text),
         status=status,
-        type=event.type,
+        type=event.type and scrub(event.type),
         duration_ms=None if event.cost is None else event.cost.duration_ms,
         topic=scrub(event.topic) if event.topic else None,
         scope=scope,

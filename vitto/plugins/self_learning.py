@@ -4,11 +4,11 @@ import re
 
 from vitto.plugins import AgentInfo, Learn, Plugin, Proposal, Skip, Task
 
-# What stands in an output when a tool hid the real one, or when the model stopped after its opening
+# What stands in a text when a tool hid the real one, or when the model stopped after its opening
 # words. Judges are known to score these as right, so they must never reach one.
 _NOTHING_SAID = re.compile(
-    r"""(?:[\W_]
-      | \[(?:secret|email|card|phone|image|audio|file)\]
+    r"""(?:\[(?:secret|email|card|phone|image|audio|file)\]
+      | [\W_]
       | (?:redacted|masked)(?:[-_ ]by[-_ ][a-z]+)?
       | (?:sure|okay|ok)[,.!]\s(?=let)
       | let(?:['’]s|\ us|\ me)\ (?:solve|think|work)(?:\ (?:about|through|this|it|the|problem|out))*
@@ -32,7 +32,7 @@ class SelfLearning(Plugin):
             return Skip("training-eval")
         if task.outcome is not None and task.outcome.success is False:
             return Skip("failed")
-        if not task.prompt.strip() or _NOTHING_SAID.fullmatch(task.output):
+        if _NOTHING_SAID.fullmatch(task.prompt) or _NOTHING_SAID.fullmatch(task.output):
             return Skip("empty")
         if not agent.self_learning:
             return Skip("disabled")

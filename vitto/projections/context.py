@@ -8,7 +8,7 @@ from vitto.curation import tokens
 from vitto.curation.agent import Agent
 from vitto.curation.duplicates import LONG_PREAMBLE
 from vitto.curation.preamble import own_parts, pieces
-from vitto.formats.chat import example_messages, plain_text
+from vitto.formats.chat import example_messages, plain_text, with_new_call_ids
 from vitto.projections.index import ExampleIndex
 from vitto.projections.items import item_view
 from vitto.projections.store import Store
@@ -42,10 +42,11 @@ async def assemble(agent: Agent, request: ContextRequest, index: ExampleIndex, s
         text = store.body(item.text, Text) if item and item.status == "active" else None
         if item is None or text is None or not await _related(focus, index.focus(agent.id, text.prompt), index):
             continue
-        if context.tokens + (cost := tokens.cost(text)) <= budget:
+        shown = with_new_call_ids(text, context.messages)
+        if context.tokens + (cost := tokens.cost(shown)) <= budget:
             context.tokens += cost
             context.examples.append(item_view(agent, item, text))
-            context.messages[:0] = example_messages(text)  # the best stands next to the caller's prompt
+            context.messages[:0] = example_messages(shown)  # the best stands next to the caller's prompt
             if len(context.examples) == k:
                 break
     return context
