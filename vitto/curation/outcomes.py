@@ -35,8 +35,7 @@ def report(draft: Draft, key: str, scope: str | None, outcome: Outcome) -> None:
             _rejudge(draft, item, outcome)
     elif task.origin is not None and task.reason in _REVERSIBLE and key not in corpus.wanted:
         if reason := objection(outcome, corpus.policy):
-            if task.reason is not None:
-                draft.record_task(TaskSettled(key, reason))
+            draft.record_task(TaskSettled(key, reason))
         elif _improves(draft, task.outcome, outcome):
             reason = _hopeless(draft, task.origin.digest, scope, outcome)
             draft.record_task(TextRequested(key) if reason is None else TaskSettled(key, reason))

@@ -3,6 +3,7 @@
 from vitto.curation import caps
 from vitto.curation.agent import Agent
 from vitto.curation.corpus import Lane
+from vitto.curation.gate import Verdict
 from vitto.projections.items import reason_for
 from vitto.projections.store import Store
 from vitto.schemas.items import LIVE, SELF_LEARNED, Item, Refusal, Wait
@@ -85,4 +86,6 @@ def _live(agent: Agent, item: Item) -> str:
         return f"It was learned on {grounds}, and is served."
     if item.scope is None and agent.profile.scoped:
         return "It has no scope, so every tenant would be served it. It waits for a person."
+    if lane.verdict is Verdict.ACCEPT:
+        return "It went to review under a stricter policy, and waits for a person."
     return f"With {grounds}, below {agent.policy.accept_score:g}, it waits for a person."

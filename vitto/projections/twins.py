@@ -21,6 +21,7 @@ async def examine(agent: Agent, candidates: Sequence[Item], index: ExampleIndex,
     """Compares each candidate with the admitted items, and with the candidates before it.
 
     A scoped candidate is also compared with the unscoped examples, since its scope is served those too.
+    An unscoped candidate beside it does not count: that one can only go to review.
     """
     threshold = agent.policy.duplicate_threshold
     texts = {item.id: store.body(item.text, Text) for item in candidates}
@@ -42,7 +43,7 @@ async def examine(agent: Agent, candidates: Sequence[Item], index: ExampleIndex,
                     twins.append(hit.id)
                     break
             for other, other_prompt, other_vector in earlier:
-                close = other.scope in (item.scope, None) and _cosine(vector, other_vector) > threshold
+                close = other.scope == item.scope and _cosine(vector, other_vector) > threshold
                 if close and await _same_task(prompt, other_prompt, threshold, index.embedder):
                     twins.append(other.id)
         earlier.append((item, prompt, vector))
