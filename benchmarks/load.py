@@ -32,3 +32,18 @@ def stream(rows: list[dict[str, Any]], agents: int, seed: int = 1) -> Iterator[b
             "outcome": {"success": rng.random() < 2 / 3},
         }
         yield json.dumps(event).encode()
+
+
+def runs(rows: list[dict[str, Any]], agent_id: str) -> list[dict[str, Any]]:
+    """Each system's run on each question as a task. The check of its final answer is its outcome."""
+    return [
+        {
+            "taskId": f"{number}-{system}",
+            "agentId": agent_id,
+            "prompt": row["question"],
+            "output": row[system]["solution"],
+            "outcome": {"success": row[system]["is_correct"]},
+        }
+        for number, row in enumerate(rows)
+        for system in SYSTEMS
+    ]
