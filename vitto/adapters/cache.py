@@ -164,7 +164,7 @@ class _Quarters:
         with self._lock:
             self._arrived += count
             quarter = 4 * self._arrived // self._total
-            if self._shown < quarter < 4:
+            if self._shown < quarter <= 4:
                 self._shown = quarter
                 _say(f"  {25 * quarter}%")
 
