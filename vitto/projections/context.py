@@ -17,7 +17,7 @@ from vitto.schemas.replies import Context
 from vitto.schemas.requests import ContextRequest
 
 DEFAULT_K = 4
-RELEVANCE_FLOOR = 0.25
+RELEVANCE_FLOOR = 0.35
 """The least cosine between a prompt and an example that is served for it."""
 
 _WORDS_WEIGHT = 0.15  # what the best BM25 match adds to its cosine
