@@ -1,17 +1,21 @@
 """What Faust would do otherwise. Each test fails without one of the overrides."""
 
 import asyncio
+import time
 from contextlib import asynccontextmanager
 from functools import wraps
 
 import pytest
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.consumer.subscription_state import SubscriptionState
 from aiokafka.errors import CommitFailedError
 from confluent_kafka import ConsumerGroupTopicPartitions
 from faust.tables.manager import TableManager
+from faust.types import TP
 
 from tests.harness import admin, create_topic, produce, producer
 from vitto.streams.app import Streams
+from vitto.streams.overrides import Batch
 
 
 def on_a_loop(test):
@@ -241,6 +245,26 @@ async def test_a_failed_offset_commit_is_tried_again(running, topic, monkeypatch
         topic.write(b"one")
         await until(lambda: topic.committed() == 1 or streams.app.crashed)
         assert (failures, streams.app.crashed, streams.fault.done()) == ([], False, False)
+
+
+@on_a_loop
+async def test_a_partition_that_is_not_fetched_is_no_error(running, topic, caplog):
+    async with running(topic) as streams:
+        caplog.clear()
+        streams.app.consumer.verify_event_path(time.monotonic() + 3600, TP("taken", 0))
+        assert [record.message for record in caplog.records if record.levelname == "ERROR"] == []
+
+
+@on_a_loop
+async def test_no_offset_is_committed_during_a_rebalance(running, topic, monkeypatch):
+    async with running(topic) as streams:
+        await topic.tick()
+        with monkeypatch.context() as rebalance:
+            rebalance.setattr(SubscriptionState, "reassignment_in_progress", True)
+            streams.app.consumer.finish(Batch(topic.name, 0, [], end=5))
+            await streams.app.consumer.force_commit()
+            assert topic.committed() == 1
+        await until(lambda: topic.committed() == 5)
 
 
 @on_a_loop

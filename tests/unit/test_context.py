@@ -103,11 +103,16 @@ def test_a_preamble_on_one_side_only_hides_nothing(start):
         assert served(vitto, asked + "My bread dough does not rise", k=1) == [stored + BREAD]
 
 
-def test_a_rare_word_finds_its_example_among_lookalikes(vitto):
-    codes = ["E4012", "E4021", "E4102", "E4120", "E4201", "E4210"]
-    prompts = [f"The deploy stops with error {code}. What now?" for code in codes]
-    knowing(vitto, prompts)
-    assert [served(vitto, f"deploy error {code}", k=1)[0] for code in codes] == prompts
+@pytest.mark.parametrize(
+    ("template", "wanted"),
+    [
+        ("What is the status of order A{}?", "What is the status of order A7713, please?"),
+        ("The deploy stops with error E{}.", "My deployment fails with the error E7713."),
+    ],
+)
+def test_a_rare_word_finds_its_example_among_lookalikes_that_the_model_ranks_higher(vitto, template, wanted):
+    knowing(vitto, [wanted, *map(template.format, [7731, 7137, 3717, 7371, 1773, 7173, 3177, 7317])])
+    assert served(vitto, template.format(7713), k=1) == [wanted]
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,7 @@ def log_to_stderr(level: int) -> None:
         level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s", handlers=[handler]
     )
     logging.getLogger("vitto").setLevel(level)
-    # They warn of every rebalance and every late timer. Our subclasses of Faust's services log under their module.
-    for chatty in ("faust", "mode", "aiokafka", "vitto.streams.overrides"):
+    for chatty in ("faust", "mode", "aiokafka"):  # they warn of every rebalance and every late timer
         logging.getLogger(chatty).setLevel(logging.ERROR)
 
 

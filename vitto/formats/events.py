@@ -1,7 +1,6 @@
 """Reads a record of an input topic. This is the only code that trusts nothing."""
 
 import binascii
-import json
 import re
 from base64 import b64decode
 from contextlib import suppress
@@ -159,11 +158,8 @@ def within_limit(raw: bytes) -> bytes:
 
 
 def _legible(raw: bytes) -> str:
-    """A refused record as text, out of the encodings in which a secret would get past the scrubber."""
-    text = raw.decode(json.detect_encoding(raw), errors="replace")
-    if not text.lstrip().startswith(("{", "[")):
-        text = raw.decode(errors="replace")  # a zero byte in binary data is no sign of UTF-16
-    return _BASE64_DATA.sub(_decoded_data, text)
+    """A refused record as text, without the base64 or the zero bytes of UTF-16 that would hide a secret."""
+    return _BASE64_DATA.sub(_decoded_data, raw.replace(b"\0", b"").decode(errors="replace"))
 
 
 def _decoded_data(match: re.Match[str]) -> str:

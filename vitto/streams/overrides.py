@@ -184,7 +184,7 @@ class Consumer(driver.Consumer):
         return bool(offsets)
 
     def verify_event_path(self, now: float, tp: TP) -> None:
-        """Faust's check reads the offsets of single records, and would report every partition as stuck."""
+        """Faust's check logs an error for each partition that is held, or that a rebalance has taken."""
 
     async def _on_thread(self, work: Any) -> Any:
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._thread.thread_loop))
