@@ -137,11 +137,12 @@ def test_an_event_over_512_kb_becomes_a_shortened_dead_letter():
         json.dumps(task(score=KEY)).encode(),
         f"\xff not JSON {KEY}".encode("latin-1"),
         f"\0\0\0\0\1 {KEY}".encode(),
+        f"coder\0{KEY}".encode(),
         json.dumps(task(prompt=KEY, output="a" * 600_000)).encode(),
         json.dumps(task(taskId=None, prompt=f"Use {KEY}")).encode("utf-16"),
         json.dumps(ENVELOPE | {"data_base64": b64encode(json.dumps({"prompt": KEY}).encode()).decode()}).encode(),
     ],
-    ids=["invalid", "the wrong value", "not JSON", "binary", "too large", "UTF-16", "data_base64"],
+    ids=["invalid", "the wrong value", "not JSON", "binary", "after a zero byte", "too large", "UTF-16", "data_base64"],
 )
 def test_a_dead_letter_is_scrubbed(record):
     letter = read(record).letter

@@ -37,6 +37,7 @@ from vitto.schemas.wire import explain
 DEAD_LETTER_LENGTH = 8000
 
 _BASE64_DATA = re.compile(r'"data_base64"\s*:\s*"([^"]*)"?')
+_WIDE_ASCII = re.compile(rb"(?:[^\0]\0{1,3}){4,}")
 _PROSE = {
     "prompt",
     "output",
@@ -159,7 +160,8 @@ def within_limit(raw: bytes) -> bytes:
 
 def _legible(raw: bytes) -> str:
     """A refused record as text, without the base64 or the zero bytes of UTF-16 that would hide a secret."""
-    return _BASE64_DATA.sub(_decoded_data, raw.replace(b"\0", b"").decode(errors="replace"))
+    text = _WIDE_ASCII.sub(lambda run: run[0].replace(b"\0", b""), raw).decode(errors="replace")
+    return _BASE64_DATA.sub(_decoded_data, text)
 
 
 def _decoded_data(match: re.Match[str]) -> str:
