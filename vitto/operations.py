@@ -11,10 +11,13 @@ from vitto.errors import InvalidError, NotFoundError
 from vitto.formats import events
 from vitto.formats.chat import plain_text
 from vitto.formats.secrets import scrub
-from vitto.projections import agents, context, fates, items
+from vitto.projections import agents, context, fates, items, spending
 from vitto.projections.folder import Projections
 from vitto.schemas import replies, requests
+from vitto.schemas.content import Text
+from vitto.schemas.costs import DOLLAR
 from vitto.schemas.inbox import NO_AGENT, Command, Configure, Teach
+from vitto.schemas.items import Kind
 from vitto.schemas.keys import Keyring
 from vitto.schemas.policy import checked_changes
 
@@ -59,8 +62,8 @@ class Log(Protocol):
 
 
 class Operations:
-    def __init__(self, log: Log, projections: Projections, keys: Keyring, daily_budget_usd: float) -> None:
-        self._log, self._keys, self._daily_budget_usd = log, keys, daily_budget_usd
+    def __init__(self, log: Log, projections: Projections, keys: Keyring) -> None:
+        self._log, self._keys = log, keys
         self._state, self._index = projections.state, projections.index
 
     async def publish(self, topic: str, records: Sequence[bytes]) -> tuple[replies.Published, list[Receipt]]:
@@ -92,29 +95,29 @@ class Operations:
         return False
 
     async def teach(self, request: requests.TeachRequest) -> replies.Taught:
-        if not (request.prompt.strip() and request.output.strip()):
-            raise InvalidError("prompt and output must not be blank")
+        kind, text = _lesson(request)
         await self._log.catch_up()
         agent_id, scope = request.agent_id, request.scope or None
-        text, limit = plain_text(request.prompt, request.output), self._agent(agent_id).policy.context_tokens
+        limit = self._agent(agent_id).policy.context_tokens
         if not tokens.fits(text, limit):
             raise InvalidError(
-                f"The example takes about {tokens.cost(text):,} tokens, so it would never fit in a context "
+                f"The {kind} takes about {tokens.cost(text):,} tokens, so it would never fit in a context "
                 f"of {limit:,}. Shorten it, or raise the agent's contextTokens."
             )
         digest = self._keys.text(scope, text)
-        (vector,) = await self._index.embedder.embed([self._index.focus(agent_id, text.prompt)])
+        focus = self._index.focus(agent_id, text.prompt) if kind == "example" else text.prompt
+        (vector,) = await self._index.embedder.embed([focus])
         topic = scrub(request.topic) if request.topic else None
         item_id = self._keys.digest("taught", agent_id, digest)
-        await self._log.submit(Teach(agent_id, item_id, text, digest, vector, scope, topic))
+        await self._log.submit(Teach(agent_id, item_id, text, digest, vector, scope, topic, kind))
         corpus = self._agent(agent_id).corpus
         item = corpus.with_text(digest)
         opening = text.prompt[:_SUMMARY_LENGTH] + ("…" if len(text.prompt) > _SUMMARY_LENGTH else "")
         return replies.Taught(
             target_agent=agent_id,
-            type="example",
-            summary=f"{agent_id} has an example for: {opening}",
-            corpus_size=corpus.active.total(),
+            type=kind,
+            summary=f"{agent_id} {'has an example for' if kind == 'example' else 'knows'}: {opening}",
+            corpus_size=corpus.active.total() + corpus.knowledge.total(),
             item_id=item.id if item else item_id,
         )
 
@@ -156,16 +159,20 @@ class Operations:
 
     async def stats(self) -> replies.Stats:
         lag = await self._log.lag()
-        everyone = self._everyone()
+        everyone, now = self._everyone(), self._log.now()
+        budget, defaults, today = self._state.budget, self._state.defaults, self._state.budget.day(now)
         return replies.Stats(
             events=agents.event_counts(self._state),
             agents=len(everyone),
             corpus=agents.corpus_counts(everyone),
             pending_jobs=sum(work.pending(agent, _COUNTED_JOBS) for agent in everyone),
-            spent_today_usd=0,  # nothing calls a model
-            daily_budget_usd=self._daily_budget_usd,
+            spent_today_usd=today.spent / DOLLAR,
+            spent_by_hour_usd=[today.by_hour.get(hour, 0) / DOLLAR for hour in range(24)],
+            daily_budget_usd=defaults.daily_budget / DOLLAR,
+            calls_today=replies.CallCounts(made=today.calls, failed=today.failed_calls),
+            models=[spending.model_status(budget, name) for name in defaults.judges],
             lag=lag,
-            learning=agents.learning(self._state, everyone),
+            learning=agents.learning(self._state, everyone, now),
         )
 
     async def self_learning_stats(self) -> replies.SelfLearningStats:
@@ -180,3 +187,14 @@ class Operations:
 
     def _everyone(self) -> list[Agent]:
         return [self._agent(agent_id) for agent_id in self._state.agent_ids()]
+
+
+def _lesson(request: requests.TeachRequest) -> tuple[Kind, Text]:
+    prompt, output, instruction = request.prompt or "", request.output or "", (request.instruction or "").strip()
+    if request.type == "knowledge" or (request.instruction is not None and request.type is None):
+        if not instruction or prompt or output:
+            raise InvalidError("knowledge needs an instruction that is not blank, and no prompt or output")
+        return "knowledge", Text(scrub(instruction), "")
+    if not (prompt.strip() and output.strip()) or instruction:
+        raise InvalidError("an example needs a prompt and an output that are not blank, and no instruction")
+    return "example", plain_text(prompt, output)

@@ -14,7 +14,9 @@ import uvloop
 from filelock import FileLock, Timeout
 
 from vitto.adapters.embeddings import Embedder
+from vitto.adapters.models import Models
 from vitto.agents import worker
+from vitto.agents.calls import configured_models
 from vitto.api.access import is_loopback, tokens
 from vitto.api.app import create_app
 from vitto.errors import SetupError
@@ -49,12 +51,19 @@ def serve(
     with suppress(KeyboardInterrupt, asyncio.CancelledError), ExitStack() as stack:
         stack.enter_context(_claim(settings.data_dir))
         listener = stack.enter_context(_listen(host, port))
-        embedder = Embedder()
+        models, embedder = configured_models(settings), Embedder()
+        logger.info("%s", _about_the_judge(settings))
         servers = settings.kafka or stack.enter_context(
             built_in_broker(settings.data_dir / "kafka", settings.kafka_port)
         )
         logger.info("Kafka is at %s, and the data is in %s", servers, settings.data_dir)
-        uvloop.run(_run(settings, servers, embedder, plugins, listener, when_ready))
+        uvloop.run(_run(settings, servers, embedder, models, plugins, listener, when_ready))
+
+
+def _about_the_judge(settings: Settings) -> str:
+    if judges := settings.defaults.judges:
+        return f"The judge is {', then '.join(judges)}, under a budget of ${settings.daily_budget_usd:,} a day."
+    return "No model is called, whatever keys are set. To turn the judge on, set VITTO_MODELS, as in gpt-4o-mini."
 
 
 class _Http(uvicorn.Server):
@@ -68,6 +77,7 @@ async def _run(
     settings: Settings,
     servers: str,
     embedder: Embedder,
+    models: Models | None,
     plugins: Sequence[Plugin],
     listener: socket.socket,
     when_ready: WhenReady,
@@ -79,7 +89,7 @@ async def _run(
 
     failure = None
     try:
-        async with worker.running(settings, servers, embedder, plugins) as running:
+        async with worker.running(settings, servers, embedder, models, plugins) as running:
             failure = await _answer(running, settings, listener, when_ready)
     except asyncio.CancelledError:
         # Not always a signal: an aiokafka consumer raises this if it is closed while Kafka is away.

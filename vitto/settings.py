@@ -4,13 +4,15 @@ import json
 import os
 import tomllib
 from collections.abc import Mapping
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
 from platformdirs import user_data_path
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from vitto.errors import InvalidError, SetupError
+from vitto.schemas.costs import DOLLAR
 from vitto.schemas.policy import Defaults, Policy
 from vitto.schemas.wire import explain
 
@@ -18,20 +20,39 @@ POLICY_FILE = Path("vitto.toml")
 
 _READ_ELSEWHERE = {"VITTO_POLICY", "VITTO_URL", "VITTO_TOKEN", "VITTO_MAVEN_URL"}
 _NOT_SUPPORTED = {
-    "VITTO_MODELS": "a task's reported outcome is its verdict",
-    "VITTO_JUDGE_MODELS": "a task's reported outcome is its verdict",
-    "VITTO_MODEL_BASE_URL": "no model is called",
-    "VITTO_MODEL_PRICE": "no model is called",
     "VITTO_QDRANT_URL": "Qdrant runs in process",
     "VITTO_REDIS_URL": "Redis is not used",
 }
 
 
-class Settings(BaseModel, frozen=True, validate_by_name=True):
+def _names(value: Any) -> Any:
+    return tuple(dict.fromkeys(value.replace(",", " ").split())) if isinstance(value, str) else value
+
+
+def _pair(value: Any) -> Any:
+    pair = [part.strip().removeprefix("$") for part in value.split(",")] if isinstance(value, str) else value
+    if len(pair) != 2:
+        raise ValueError("write it as IN,OUT in dollars per million tokens, such as 0.15,0.60")
+    return pair
+
+
+_Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+_Dollars = Annotated[Decimal, Field(ge=0, le=10**9)]
+_Price = Annotated[tuple[_Dollars, _Dollars], BeforeValidator(_pair)]
+
+
+class Settings(BaseModel, frozen=True, validate_by_name=True, extra="forbid"):
     data_dir: Path = Field(default_factory=lambda: user_data_path("vitto"), alias="VITTO_DATA_DIR")
     kafka: str | None = Field(None, alias="VITTO_KAFKA")
     kafka_port: Annotated[int, Field(ge=1, le=65534)] = Field(19092, alias="VITTO_KAFKA_PORT")
-    daily_budget_usd: Annotated[float, Field(ge=0, allow_inf_nan=False)] = Field(5, alias="VITTO_DAILY_BUDGET_USD")
+    models: _Names = Field((), alias="VITTO_MODELS")
+    judge_models: _Names = Field((), alias="VITTO_JUDGE_MODELS")
+    model_base_url: Annotated[str | None, Field(pattern="^https?://")] = Field(None, alias="VITTO_MODEL_BASE_URL")
+    model_api_key: str | None = Field(None, alias="VITTO_MODEL_API_KEY", repr=False)
+    model_price: _Price | None = Field(None, alias="VITTO_MODEL_PRICE")
+    model_concurrency: Annotated[int, Field(ge=1, le=128)] = Field(8, alias="VITTO_MODEL_CONCURRENCY")
+    model_timeout: Annotated[float, Field(gt=0, le=3600)] = Field(60, alias="VITTO_MODEL_TIMEOUT")
+    daily_budget_usd: _Dollars = Field(Decimal(5), alias="VITTO_DAILY_BUDGET_USD")
     self_learning: bool = Field(True, alias="TRAINING_SELF_LEARNING_ENABLED")
     admin_token: str | None = Field(None, alias="VITTO_ADMIN_TOKEN", repr=False)
     agent_token: str | None = Field(None, alias="VITTO_AGENT_TOKEN", repr=False)
@@ -41,7 +62,8 @@ class Settings(BaseModel, frozen=True, validate_by_name=True):
 
     @property
     def defaults(self) -> Defaults:
-        return Defaults(self.policy, self.self_learning)
+        judges = self.judge_models or self.models
+        return Defaults(self.policy, self.self_learning, judges, int(self.daily_budget_usd * DOLLAR))
 
 
 def load(environment: Mapping[str, str] = os.environ, policy_file: Path = POLICY_FILE) -> Settings:

@@ -15,3 +15,9 @@ def start():
 @pytest.fixture
 def vitto(start):
     return start()
+
+
+@pytest.fixture
+def judged(start, model):
+    """Makes drivers whose judge is the scripted model."""
+    return lambda **options: start(**model.settings | options)

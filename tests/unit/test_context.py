@@ -108,6 +108,7 @@ def test_a_preamble_on_one_side_only_hides_nothing(start):
     [
         ("What is the status of order A{}?", "What is the status of order A7713, please?"),
         ("The deploy stops with error E{}.", "My deployment fails with the error E7713."),
+        ("The deploy stops with error E{}.", "What does E7713 mean in a deploy log?"),
     ],
 )
 def test_a_rare_word_finds_its_example_among_lookalikes_that_the_model_ranks_higher(vitto, template, wanted):

@@ -34,14 +34,15 @@ class Embedder:
     def __init__(self) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read at import
         import onnxruntime
-        from tokenizers import Tokenizer, Truncation
+        from tokenizers import Tokenizer
 
         model, tokenizer = embedding_model()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
-        self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
-        self._truncation = Truncation(_MAX_TOKENS)
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_MAX_TOKENS)
         self._cached = lru_cache(4096)(self._embed)
         self._requests = ThreadPoolExecutor(1, "embed-request")
         self._background = ThreadPoolExecutor(1, "embed-background")
@@ -69,8 +70,7 @@ class Embedder:
         return _unit(vector).tobytes()
 
     def _meaning(self, text: str) -> Array:
-        encoding = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
-        ids = np.array([encoding.ids], dtype=np.int64)
+        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         states: Array = self._session.run(None, inputs)[0][0]
         return states.mean(axis=0)  # type: ignore[no-any-return]

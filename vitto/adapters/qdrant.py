@@ -16,11 +16,12 @@ _MAX_WORDS_TEXT = 4000
 
 
 class Shelf(NamedTuple):
-    """The items of one agent and scope in one status. Every search names the shelves that it may see."""
+    """The items of one agent, scope, status and kind. Every search names the shelves that it may see."""
 
     agent_id: str
     scope: str | None
     status: str
+    kind: str = "example"
 
 
 class Point(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from vitto.curation import admission, outcomes, people, tasks, upkeep
+from vitto.curation import admission, outcomes, people, tasks, trials, upkeep
 from vitto.curation.draft import Draft
 from vitto.formats.events import shortened
 from vitto.formats.secrets import scrub
@@ -62,6 +62,7 @@ class _Batch:
         self._state, self._keys = state, keys
         self._id = secrets.token_hex(8)
         self._now = max(now, self.head.time)  # a worker with a slow clock must not reopen an hour
+        self._budget = state.budget.draft()
         self._drafts: dict[str, Draft] = {}
         self._asked: list[tuple[str, inbox.Task | inbox.Decision | inbox.Skill]] = []
         self._fetched: set[str] = set()
@@ -86,6 +87,14 @@ class _Batch:
                 people.configure(draft, entry, self._keys.digest("agent", entry.agent_id))
             case inbox.Examined():
                 admission.admit(draft, entry)
+            case inbox.Judged():
+                trials.conclude(draft, entry)
+            case inbox.Misjudged():
+                trials.postpone(draft, entry)
+            case inbox.Reserve() | inbox.Settle():
+                if fact := self._budget.decide(entry, self._now):
+                    self._budget.evolve(fact, self._now)
+                    draft.record(fact)
             case inbox.Fetched(key=key, task=task) if key in draft.agent.corpus.wanted and key not in self._fetched:
                 self._fetched.add(key)
                 if task is None:
@@ -167,7 +176,8 @@ class _Batch:
 
     def _draft(self, agent_id: str) -> Draft:
         if agent_id not in self._drafts:
-            self._drafts[agent_id] = Draft(self._state.agent(agent_id, self._now), self._tasks, self._id, self._now)
+            agent = self._state.agent(agent_id, self._now)
+            self._drafts[agent_id] = Draft(agent, self._tasks, self._state.judgement, self._id)
         return self._drafts[agent_id]
 
 

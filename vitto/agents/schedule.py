@@ -6,14 +6,17 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from vitto.agents.jobs import Jobs
+from vitto.agents.judge import Judge
 from vitto.curation.windows import HOUR
 from vitto.errors import UnavailableError
 from vitto.projections.folder import Projections
+from vitto.schemas.items import Item
 from vitto.streams.kafka import KafkaLog
 
 AGENTS_AT_ONCE = 8
 SAVE_SECONDS = 5
 SWEEP_SECONDS = 30
+_TRIALS_SECONDS = 0.1
 _TOMBSTONES_AT_ONCE = 50_000
 
 Owned = Callable[[], frozenset[int]]
@@ -51,6 +54,32 @@ async def run_jobs(jobs: Jobs, log: KafkaLog, projections: Projections, owned: O
             with suppress(TimeoutError):
                 async with asyncio.timeout(0.5):
                     await log.until(lambda: not stirred <= running)
+
+
+async def run_trials(judge: Judge, log: KafkaLog, owned: Owned, at_once: int) -> None:
+    running, freed = set[str](), asyncio.Event()
+
+    async def try_once(agent_id: str, item: Item) -> None:
+        try:
+            if await judge.attempt(agent_id, item):
+                freed.set()
+        except UnavailableError as error:
+            logger.warning("A candidate will be judged later: %s", error)
+        running.discard(item.id)
+
+    async with asyncio.TaskGroup() as group:
+        while True:
+            freed.clear()
+            if len(running) < at_once:
+                partitions = owned()
+                due = (pair for pair in judge.due() if pair[1].id not in running)
+                ours = [(agent_id, item) for agent_id, item in due if log.partition(agent_id) in partitions]
+                for agent_id, item in ours[: at_once - len(running)]:
+                    running.add(item.id)
+                    group.create_task(try_once(agent_id, item))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_TRIALS_SECONDS):
+                    await freed.wait()
 
 
 async def keep_saved(projections: Projections) -> None:

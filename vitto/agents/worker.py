@@ -8,11 +8,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from vitto.adapters.embeddings import Embedder
+from vitto.adapters.models import Models
 from vitto.agents import schedule
+from vitto.agents.calls import ModelCalls
 from vitto.agents.consumers import PluginConsumers
 from vitto.agents.curator import curator
 from vitto.agents.intake import intake
 from vitto.agents.jobs import Jobs
+from vitto.agents.judge import Judge
 from vitto.operations import Operations
 from vitto.plugins.api import Plugin
 from vitto.plugins.registry import registered
@@ -34,7 +37,7 @@ class Worker:
 
 @asynccontextmanager
 async def running(
-    settings: Settings, servers: str, embedder: Embedder, plugins: Sequence[Plugin] = ()
+    settings: Settings, servers: str, embedder: Embedder, models: Models | None, plugins: Sequence[Plugin] = ()
 ) -> AsyncIterator[Worker]:
     """A worker that has caught up with the ledger and joined the others."""
     installation = await topics.prepare(servers)
@@ -62,9 +65,12 @@ async def running(
 
         owned = partial(streams.owned, topics.INBOX)
         streams.background(schedule.run_jobs(Jobs(log, projections, keys), log, projections, owned))
+        if models is not None:
+            judge = Judge(log, projections, keys, ModelCalls(log, state, models))
+            streams.background(schedule.run_trials(judge, log, owned, settings.model_concurrency))
         streams.background(schedule.keep_saved(projections))
         streams.background(schedule.sweep(log, projections, owned))
 
-        yield Worker(Operations(log, projections, keys, settings.daily_budget_usd), streams.fault)
+        yield Worker(Operations(log, projections, keys), streams.fault)
         if not streams.fault.done():
             projections.save()

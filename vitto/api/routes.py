@@ -65,7 +65,7 @@ async def get_context(vitto: Vitto, request: requests.ContextRequest) -> replies
 
 @for_admins.post("/vitto-api/training/teach")
 async def teach(vitto: Vitto, request: requests.TeachRequest) -> replies.Taught:
-    """Adds an example, which is served at once. No cap refuses it."""
+    """Adds an example or knowledge, which is served at once. No cap refuses it."""
     return await vitto.teach(request)
 
 

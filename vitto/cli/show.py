@@ -36,11 +36,15 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 def stats(platform: Any, learning: Any, agents: Any) -> None:
     events, corpus = platform["events"], platform["corpus"]
     line(f"Events    {events['received']:,} received, {events['repeated']:,} repeated, {events['invalid']:,} invalid")
-    line(f"Examples  {corpus['active']:,} served, {corpus['review']:,} in review, {corpus['candidates']:,} waiting")
+    line(f"Items     {corpus['active']:,} served, {corpus['review']:,} in review, {corpus['candidates']:,} waiting")
     line(
         f"Learned   {learning['totalLearned']:,} in all, {learning['todayCount']:,} today; "
         f"{learning['rejectedToday']:,} rejected today"
     )
+    if judge := platform["learning"]["judge"]:
+        calls, spent, budget = platform["callsToday"], platform["spentTodayUsd"], platform["dailyBudgetUsd"]
+        line(f"Judge     {judge}")
+        line(f"Today     {calls['made']:,} calls, {calls['failed']:,} failed, ${spent:,.4f} of ${budget:,.2f} spent")
     line(f"Backlog   lag {platform['lag']:,}, {platform['pendingJobs']:,} pending jobs")
     for notice in platform["learning"]["notices"]:
         line(notice, "yellow")
@@ -55,9 +59,12 @@ def stats(platform: Any, learning: Any, agents: Any) -> None:
 
 
 def context(reply: Any) -> None:
-    if not reply["examples"]:
+    if not reply["messages"]:
         line("No example is relevant and fits. `vitto stats` lists the agents and what they have.")
         return
+    for item in reply["knowledge"]:
+        line(f"Knowledge ({item['source']})", "bold")
+        line(item["content"] + "\n")
     for number, example in enumerate(reply["examples"], 1):
         line(f"Example {number} ({example['source']})", "bold")
         line(f"> {example['prompt']}".replace("\n", "\n> "), "cyan")

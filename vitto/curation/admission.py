@@ -1,9 +1,9 @@
 """A chosen candidate goes through the gate. Every limit is checked here, at the moment it counts."""
 
 from vitto.curation.draft import Draft
-from vitto.schemas.facts import ItemMoved, PlaceTaken
+from vitto.schemas.facts import ItemDeferred, ItemMoved, PlaceTaken, TrialScheduled
 from vitto.schemas.inbox import Examined
-from vitto.schemas.items import ADMITTED
+from vitto.schemas.items import ADMITTED, Trial
 
 
 def admit(draft: Draft, examined: Examined) -> None:
@@ -14,14 +14,19 @@ def admit(draft: Draft, examined: Examined) -> None:
     for finding in examined.findings:
         items = agent.corpus.items
         item = items.get(finding.item_id)
-        if item is None or item.status != "candidate":
+        if item is None or item.status != "candidate" or item.trial:
             continue
         lane = agent.corpus.lane(item)
         if finding.vector is None:
             draft.drop(item, "text-expired")
         elif any(twin in items and items[twin].status in ADMITTED for twin in finding.twins):
             draft.drop(item, "duplicate")
+        elif twin := next((twin for twin in finding.twins if twin in agent.corpus.on_trial), None):
+            draft.record_item(ItemDeferred(item.id, twin))  # if the twin fails, this one may be the good one
         elif agent.wait(lane) is None:
             vector = draft.store(f"{item.id}/vector", finding.vector)
             draft.record(PlaceTaken(item.scope))
-            draft.record_item(ItemMoved(item.id, "review" if agent.needs_review(lane) else "active", None, vector))
+            if agent.needs_judge(item):
+                draft.record_item(TrialScheduled(item.id, Trial(draft.now), vector))
+            else:
+                draft.record_item(ItemMoved(item.id, agent.destination(lane), None, vector))

@@ -4,15 +4,18 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from vitto.curation.corpus import Corpus, Lane
+from vitto.curation.budget import Budget, background_ceiling
+from vitto.curation.caps import UNLIMITED
+from vitto.curation.corpus import Corpus, Lane, Stage
 from vitto.curation.gate import Verdict
 from vitto.curation.windows import Windows
 from vitto.schemas import facts
-from vitto.schemas.items import ADMITTED, Item, TaskRecord, Wait
+from vitto.schemas.items import ADMITTED, Item, Status, TaskRecord, Wait
 from vitto.schemas.policy import Defaults, Overrides, Policy
 from vitto.schemas.records import Value
 
 UNKNOWN_TASK = TaskRecord()
+MOST_ON_TRIAL = 128
 
 
 class Profile(Value, frozen=True):
@@ -31,6 +34,8 @@ class Agent:
     profile: Profile
     corpus: Corpus
     windows: Windows
+    budget: Budget  # shared by all agents
+    now: int
 
     @property
     def policy(self) -> Policy:
@@ -49,30 +54,61 @@ class Agent:
             return "cap"
         return None if self.corpus.topic_room(lane.scope, lane.topic) else "topic-cap"
 
-    def wait(self, lane: Lane) -> Wait | None:
-        """Why the candidates of a lane can't go to the gate now. The longer-lasting cause comes first."""
+    def needs_judge(self, item: Item) -> bool:
+        return self.corpus.judged and item.judgement is None
+
+    def destination(self, lane: Lane) -> Status:
+        return "review" if self.needs_review(lane) else "active"
+
+    def barred(self, lane: Lane) -> Wait | None:
+        """Why the candidates of a lane have nowhere to go, even with a place at the gate."""
         if not self.learning:
             return "paused"
         if lane.verdict < Verdict.REVIEW:
             return "no-verdict"
-        if not self.needs_review(lane) and (cap := self.capped(lane)):
-            return cap
-        return None if self.windows.free_places(self.policy) else "rate"
+        return None if self.needs_review(lane) else self.capped(lane)
 
     def places(self, lane: Lane) -> int:
-        """How many candidates of a lane can go to the gate now."""
-        free = self.windows.free_places(self.policy)
-        if not free or self.wait(lane):
+        """How many candidates of a lane can go to the gate now. Those on trial keep their room under the caps."""
+        corpus, free = self.corpus, self.windows.free_places(self.policy)
+        if not free or lane.stage is not Stage.POOLED or self.barred(lane):
             return 0
         if self.needs_review(lane):
             return free
-        return min(free, self.corpus.share_room(lane.scope), self.corpus.topic_room(lane.scope, lane.topic))
+        on_topic = corpus.topic_room(lane.scope, lane.topic) - corpus.promised_on_topic[lane.scope, lane.topic]
+        return max(min(free, self.unpromised_room(lane.scope), on_topic), 0)
+
+    def unpromised_room(self, scope: str | None) -> int:
+        return self.corpus.share_room(scope) - self.corpus.promised[scope]
+
+    @property
+    def seats(self) -> int:
+        """How many more may be on trial: never over an hour's places, so that an outage ends in no flood."""
+        if not self.corpus.judged:
+            return UNLIMITED
+        return max(min(MOST_ON_TRIAL, self.policy.per_hour) - len(self.corpus.on_trial), 0)
+
+    def wait(self, lane: Lane) -> Wait | None:
+        """What the candidates of a lane wait for. The longer-lasting cause comes first."""
+        if bar := self.barred(lane):
+            return bar
+        if lane.stage is not Stage.ON_TRIAL and not self.windows.free_places(self.policy):
+            return "rate"
+        if self.places(lane) and self.seats:
+            return None
+        return "budget" if self.out_of_budget else "no-verdict"
+
+    @property
+    def out_of_budget(self) -> bool:
+        return self.budget.is_spent(background_ceiling(self.defaults.daily_budget), self.now)
 
     def evolve_item(self, fact: facts.ItemFact) -> tuple[Item | None, Item]:
         before, after = self.corpus.evolve(fact)
         if isinstance(fact, facts.ItemAdded):
             self.profile = replace(self.profile, items_added=self.profile.items_added + 1)
-        if after.status in ADMITTED or (before is not None and before.status in ADMITTED):
+        # A candidate is compared with each twin on trial, so the end of a trial outdates no comparison.
+        compared = after.trial or after.status in ADMITTED or (before is not None and before.status in ADMITTED)
+        if compared and not (before and before.trial):
             self.profile = replace(self.profile, revision=self.profile.revision + 1)
         if after.status == "rejected":
             self._count_rejection()
@@ -115,7 +151,7 @@ class Agent:
                     revision=profile.revision + 1,
                 )
                 resolved = self.defaults.policy.overridden(policy)
-                self.corpus = Corpus(resolved, self.corpus.items.values(), self.corpus.wanted)
+                self.corpus = Corpus(resolved, self.corpus.judged, self.corpus.items.values(), self.corpus.wanted)
 
     def _count_rejection(self) -> None:
         self.windows = replace(self.windows, rejected_today=self.windows.rejected_today + 1)

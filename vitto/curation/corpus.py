@@ -4,13 +4,14 @@ from bisect import bisect_left, insort
 from collections import Counter
 from collections.abc import Iterable
 from copy import copy
+from enum import IntEnum
 from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
 from vitto.curation import caps
 from vitto.curation.gate import Verdict, verdict
-from vitto.schemas.facts import ItemAdded, ItemFact, ItemMoved
+from vitto.schemas.facts import ItemAdded, ItemDeferred, ItemFact, ItemJudged, ItemMoved, ItemRescored, TrialScheduled
 from vitto.schemas.items import LIVE, SELF_LEARNED, Item
 from vitto.schemas.policy import Policy
 
@@ -20,16 +21,19 @@ Rank = tuple[float, int, str]
 """Sorts candidates from best to worst: by merit, then by age. It ends with the item's id."""
 
 
+class Stage(IntEnum):
+    POOLED = 0
+    DEFERRED = 1  # in the pool, behind a twin on trial
+    ON_TRIAL = 2
+
+
 class Lane(NamedTuple):
     """Candidates that the caps and the gate treat alike."""
 
     scope: str | None
     topic: str | None
-    verdict: Verdict
-
-
-def lane_for(scope: str | None, topic: str | None, verdict: Verdict) -> Lane:
-    return Lane(scope, topic and topic.casefold(), verdict)
+    verdict: Verdict  # until the judge has spoken, the best that they can get
+    stage: Stage
 
 
 def merit(verified: bool, score: float | None, policy: Policy) -> float:
@@ -42,16 +46,23 @@ def merit(verified: bool, score: float | None, policy: Policy) -> float:
 class Corpus:
     """Changes in place. The curator works on a `copy`, so readers see only what the ledger accepted."""
 
-    def __init__(self, policy: Policy, items: Iterable[Item] = (), wanted: Iterable[str] = ()) -> None:
+    def __init__(self, policy: Policy, judged: bool, items: Iterable[Item] = (), wanted: Iterable[str] = ()) -> None:
         self.policy = policy
+        self.judged = judged  # whether a model is set
         self.items: dict[str, Item] = {}
         self.wanted = set(wanted)  # the tasks whose text is being fetched again
         self.pool: dict[Lane, list[Rank]] = {}
         self.pool_size = 0
-        self.waiting = Counter[str | None]()  # this and the next three count by scope
+        self.on_trial: set[str] = set()
+        self.deferred: set[str] = set()
+        self.misjudged = 0  # how many the judge has failed on
+        self.waiting = Counter[str | None]()  # this and the next five count by scope
         self.review = Counter[str | None]()
-        self.active = Counter[str | None]()
+        self.active = Counter[str | None]()  # examples alone
+        self.knowledge = Counter[str | None]()
         self.self_learned = Counter[str | None]()
+        self.promised = Counter[str | None]()  # on trial, and so holding room under the caps
+        self.promised_on_topic = Counter[tuple[str | None, str | None]]()
         self.on_topic = Counter[tuple[str | None, str]]()
         self.self_learned_on_topic = Counter[tuple[str | None, str]]()
         self._by_text: dict[str, str] = {}
@@ -69,17 +80,11 @@ class Corpus:
 
     def evolve(self, fact: ItemFact) -> tuple[Item | None, Item]:
         """Applies a fact, and returns the item before and after."""
-        before: Item | None
         if isinstance(fact, ItemAdded):
             before, after = self.items.get(fact.item.id), fact.item
-        elif isinstance(fact, ItemMoved):
-            before = self.items[fact.id]
-            after = replace(before, status=fact.status, reason=fact.reason, vector=fact.vector or before.vector)
-            if fact.status == "rejected":
-                after = replace(after, text=None, vector=None)
         else:
             before = self.items[fact.id]
-            after = replace(before, verified=fact.verified, score=fact.score)
+            after = _changed(before, fact)
         if before is not None:
             self._leave(before)
         if after.status in LIVE:
@@ -92,10 +97,21 @@ class Corpus:
         return None if item_id is None else self.items[item_id]
 
     def lane(self, item: Item) -> Lane:
-        return lane_for(item.scope, item.topic, verdict(item.verified, item.score, self.policy))
+        stage = Stage.ON_TRIAL if item.trial else Stage.DEFERRED if item.behind else Stage.POOLED
+        return self.lane_for(item.scope, item.topic, item.verified, item.grade, stage)
+
+    def lane_for(
+        self, scope: str | None, topic: str | None, verified: bool, score: float | None, stage: Stage = Stage.POOLED
+    ) -> Lane:
+        return Lane(scope, topic and topic.casefold(), verdict(verified or self.judged, score, self.policy), stage)
+
+    def lanes(self) -> Counter[Lane]:
+        """How many candidates are in each lane, those on trial too."""
+        pooled = Counter({lane: len(ranks) for lane, ranks in self.pool.items()})
+        return pooled + Counter(self.lane(self.items[item_id]) for item_id in self.on_trial)
 
     def rank(self, item: Item) -> Rank:
-        return -merit(item.verified, item.score, self.policy), item.serial, item.id
+        return -merit(item.verified, item.grade, self.policy), item.serial, item.id
 
     def weakest(self) -> tuple[Lane, Rank]:
         """The candidate to give up first: of the scope with most, the oldest among the worst."""
@@ -129,27 +145,42 @@ class Corpus:
     def _enter(self, item: Item) -> None:
         self.items[item.id] = item
         self._by_text[item.digest] = item.id
-        if item.status == "candidate":
+        if item.trial:
+            self.on_trial.add(item.id)
+        elif item.status == "candidate":
             insort(self.pool.setdefault(self.lane(item), []), self.rank(item))
+            if item.behind:
+                self.deferred.add(item.id)
         self._count(item, 1)
 
     def _leave(self, item: Item) -> None:
         del self.items[item.id], self._by_text[item.digest]
-        if item.status == "candidate":
+        if item.trial:
+            self.on_trial.remove(item.id)
+        elif item.status == "candidate":
             lane = self.lane(item)
             ranks = self.pool[lane]
             del ranks[bisect_left(ranks, self.rank(item))]
             if not ranks:
                 del self.pool[lane]
+            self.deferred.discard(item.id)
         self._count(item, -1)
 
     def _count(self, item: Item, step: int) -> None:
+        if item.reason == "judge-failed" or (item.trial and item.trial.strikes > 1):
+            self.misjudged += step
         if item.status == "candidate":
-            self.pool_size += step
             self._weakest = None
             _add(self.waiting, item.scope, step)
+            if not item.trial:
+                self.pool_size += step
+            elif (lane := self.lane(item)).verdict is Verdict.ACCEPT:
+                _add(self.promised, lane.scope, step)
+                _add(self.promised_on_topic, (lane.scope, lane.topic), step)
         elif item.status == "review":
             _add(self.review, item.scope, step)
+        elif item.kind != "example":
+            _add(self.knowledge, item.scope, step)
         else:
             own = step if item.source == SELF_LEARNED else 0
             _add(self.active, item.scope, step)
@@ -157,6 +188,21 @@ class Corpus:
             if item.topic:
                 _add(self.on_topic, (item.scope, item.topic.casefold()), step)
                 _add(self.self_learned_on_topic, (item.scope, item.topic.casefold()), own)
+
+
+def _changed(item: Item, fact: ItemMoved | ItemRescored | TrialScheduled | ItemDeferred | ItemJudged) -> Item:
+    match fact:
+        case ItemMoved(_, status, reason, vector):
+            moved = replace(item, status=status, reason=reason, vector=vector or item.vector, trial=None, behind=None)
+            return replace(moved, text=None, vector=None) if status == "rejected" else moved
+        case ItemRescored(_, verified, score):
+            return replace(item, verified=verified, score=score)
+        case TrialScheduled(_, trial, vector):
+            return replace(item, trial=trial, vector=vector or item.vector)
+        case ItemDeferred(_, behind):
+            return replace(item, behind=behind)
+        case ItemJudged(_, judgement):
+            return replace(item, judgement=judgement)
 
 
 def _add(counter: Counter[K], key: K, step: int) -> None:

@@ -1,25 +1,36 @@
 """An agent as it would be if the commit being decided were accepted."""
 
+from collections.abc import Callable
+
 from vitto.curation.agent import UNKNOWN_TASK, Agent
 from vitto.schemas.content import Body
-from vitto.schemas.facts import Fact, ItemFact, ItemMoved, TaskFact, TaskReceived
-from vitto.schemas.items import Item, Refusal, TaskRecord
+from vitto.schemas.facts import Fact, ItemFact, ItemJudged, ItemMoved, TaskFact, TaskReceived
+from vitto.schemas.items import Item, Judgement, Refusal, TaskRecord
+
+Recall = Callable[[str, str], Judgement | None]
+"""Finds a recorded verdict, by the id of an agent and the digest of a text."""
 
 
 class Draft:
     """The rules read `agent` and add facts. Each fact applies at once, here and nowhere else."""
 
-    def __init__(self, agent: Agent, tasks: dict[str, TaskRecord], commit_id: str, now: int) -> None:
+    def __init__(self, agent: Agent, tasks: dict[str, TaskRecord], recall: Recall, commit_id: str) -> None:
         self.agent = agent
-        self.now = now
+        self.now = agent.now
         self.facts: list[Fact] = []
         self.content: dict[str, Body] = {}
         self._copied = False
         self._tasks = tasks
+        self._recall = recall
+        self._judged: dict[str, Judgement] = {}
         self._commit_id = commit_id
 
     def task(self, key: str) -> TaskRecord:
         return self._tasks.get(key, UNKNOWN_TASK)
+
+    def judgement(self, digest: str) -> Judgement | None:
+        """The verdict that one of today's judges has given on this very text, if any."""
+        return (self._judged.get(digest) or self._recall(self.agent.id, digest)) if self.agent.corpus.judged else None
 
     def record(self, fact: Fact) -> None:
         self.facts.append(fact)
@@ -34,7 +45,9 @@ class Draft:
     def record_item(self, fact: ItemFact) -> None:
         self._own_corpus()
         self.facts.append(fact)
-        self.agent.evolve_item(fact)
+        _, item = self.agent.evolve_item(fact)
+        if isinstance(fact, ItemJudged):
+            self._judged[item.digest] = fact.judgement
 
     def drop(self, item: Item, reason: Refusal) -> None:
         """Ends a live item. One that was being served is retired, and keeps its text."""

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from vitto.curation import pool
-from vitto.curation.corpus import lane_for, merit
+from vitto.curation.corpus import merit
 from vitto.curation.draft import Draft
 from vitto.curation.gate import Verdict, evidence, objection, verdict
 from vitto.curation.tasks import outranks
@@ -53,8 +53,8 @@ def _rejudge(draft: Draft, item: Item, outcome: Outcome) -> None:
     elif item.status == "active" and lane.verdict is Verdict.REVIEW:
         draft.record_item(ItemMoved(item.id, "review"))
     elif item.status == "review" and not agent.needs_review(lane):
-        # It has had its place and its duplicate check, so only a cap or a toggle can hold it back.
-        held = agent.capped(lane) or not agent.learning
+        # It has had its place and its duplicate check, so only a cap, a toggle or the judge can hold it back.
+        held = agent.barred(lane) or agent.needs_judge(item)
         draft.record_item(ItemMoved(item.id, "candidate" if held else "active"))
 
 
@@ -70,6 +70,6 @@ def _hopeless(draft: Draft, digest: str, scope: str | None, outcome: Outcome) ->
     agent, policy = draft.agent, draft.agent.policy
     if twin := agent.corpus.with_text(digest):
         return None if outranks(draft, outcome, twin) else "duplicate"
-    lane = lane_for(scope, None, verdict(*evidence(outcome), policy))
+    lane = agent.corpus.lane_for(scope, None, *evidence(outcome))
     entry = pool.entry(agent, lane, merit(*evidence(outcome), policy), draft.now, len(agent.corpus.wanted))
     return "pool-full" if entry is pool.Entry.REFUSED else None

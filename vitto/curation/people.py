@@ -1,4 +1,4 @@
-"""What people ask for: teaching an example and configuring an agent."""
+"""What people ask for: teaching, and configuring an agent."""
 
 from vitto.curation.draft import Draft
 from vitto.schemas.content import Note
@@ -23,6 +23,7 @@ def teach(draft: Draft, command: Teach) -> None:
         digest=command.digest,
         text=draft.store(item_id, command.text),
         vector=draft.store(f"{item_id}/vector", command.vector),
+        kind=command.kind,
         status="active",
         source="taught",
         scope=command.scope,

@@ -12,7 +12,7 @@ from vitto.schemas.items import Item
 
 def choose(agent: Agent, most: int) -> list[Item]:
     """The best candidates that have somewhere to go, taken from each scope in turn."""
-    most = min(most, agent.windows.free_places(agent.policy))
+    most = min(most, agent.seats, agent.windows.free_places(agent.policy))
     if not most:
         return []
     lanes: dict[str, list[Lane]] = {}
@@ -34,11 +34,11 @@ def choose(agent: Agent, most: int) -> list[Item]:
 def _best_first(agent: Agent, lanes: list[Lane]) -> Iterator[Item]:
     """One scope's candidates, as far as its caps have room for them."""
     corpus = agent.corpus
-    room = corpus.share_room(lanes[0].scope)
+    room = agent.unpromised_room(lanes[0].scope)
     for _, _, item_id in merge(*(islice(corpus.pool[lane], agent.places(lane)) for lane in lanes)):
         item = corpus.items[item_id]
         if not agent.needs_review(corpus.lane(item)):
-            if not room:
+            if room <= 0:
                 continue
             room -= 1
         yield item

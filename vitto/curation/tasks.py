@@ -1,14 +1,14 @@
 """What becomes of a task when it arrives."""
 
 from vitto.curation import pool
-from vitto.curation.corpus import lane_for, merit
+from vitto.curation.corpus import merit
 from vitto.curation.draft import Draft
-from vitto.curation.gate import evidence, objection, verdict
+from vitto.curation.gate import Verdict, evidence, objection
 from vitto.curation.tokens import fits
 from vitto.schemas.events import COMPLETED, TASK_COMPLETED
 from vitto.schemas.facts import EventReceived, ItemAdded, PoolTurned, ScopeSeen, TaskReceived, TaskSettled
 from vitto.schemas.inbox import Task
-from vitto.schemas.items import Item, Origin, Outcome, Refusal
+from vitto.schemas.items import Item, Origin, Outcome, Refusal, grade
 
 
 def receive(draft: Draft, task: Task, skipped: Refusal | None) -> None:
@@ -34,7 +34,7 @@ def outranks(draft: Draft, outcome: Outcome | None, twin: Item) -> bool:
     """Whether a task should stand in for a waiting candidate that has the very same text."""
     policy = draft.agent.policy
     better = merit(*evidence(outcome), policy) > merit(twin.verified, twin.score, policy)
-    return better and twin.status == "candidate"
+    return better and twin.status == "candidate" and twin.trial is None
 
 
 def _nominate(draft: Draft, task: Task) -> Refusal | None:
@@ -49,13 +49,16 @@ def _nominate(draft: Draft, task: Task) -> Refusal | None:
     if task.key in agent.corpus.items:
         return None  # a person has adopted its item
     verified, score = evidence(task.outcome)
+    judgement = draft.judgement(task.digest)
+    lane = agent.corpus.lane_for(task.scope, task.topic, verified, grade(score, judgement))
+    if lane.verdict is Verdict.DISCARD:
+        return "low-score"
     if twin := agent.corpus.with_text(task.digest):
         if not outranks(draft, task.outcome, twin):
             return "duplicate"
         draft.drop(twin, "duplicate")
     else:
-        lane = lane_for(task.scope, task.topic, verdict(verified, score, policy))
-        entry = pool.entry(agent, lane, merit(verified, score, policy), draft.now)
+        entry = pool.entry(agent, lane, merit(verified, grade(score, judgement), policy), draft.now)
         if entry is pool.Entry.REFUSED:
             return "pool-full"
         if entry is pool.Entry.DISPLACING:
@@ -72,6 +75,7 @@ def _nominate(draft: Draft, task: Task) -> Refusal | None:
         task_id=task.task_id,
         verified=verified,
         score=score,
+        judgement=judgement,
     )
     draft.record_item(ItemAdded(item))
     return None

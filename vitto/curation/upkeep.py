@@ -4,14 +4,13 @@ from vitto.curation import caps
 from vitto.curation.agent import Agent
 from vitto.curation.draft import Draft
 from vitto.curation.gate import Verdict
-from vitto.curation.selection import choose
 from vitto.curation.tasks import evict
 from vitto.schemas.facts import ItemMoved
 from vitto.schemas.items import SELF_LEARNED, Item
 
 
 def is_due(agent: Agent) -> bool:
-    return bool(_over_a_cap(agent) or _discarded(agent) or _pool_overflows(agent))
+    return bool(_over_a_cap(agent) or _discarded(agent) or _stranded(agent) or _pool_overflows(agent))
 
 
 def restore_limits(draft: Draft) -> None:
@@ -23,6 +22,9 @@ def restore_limits(draft: Draft) -> None:
                 break
     for item in _discarded(agent):
         draft.drop(item, "low-score")
+    while stranded := _stranded(agent):
+        for item_id in stranded:
+            draft.record_item(ItemMoved(item_id, "candidate"))
     if _pool_overflows(agent):
         while agent.corpus.pool_size > agent.policy.pool_size:
             evict(draft)
@@ -56,9 +58,18 @@ def _discarded(agent: Agent) -> list[Item]:
     """Candidates whose score a stricter policy no longer lets wait."""
     corpus = agent.corpus
     lanes = [ranks for lane, ranks in corpus.pool.items() if lane.verdict is Verdict.DISCARD]
-    return [corpus.items[item_id] for ranks in lanes for _, _, item_id in ranks]
+    on_trial = (corpus.items[item_id] for item_id in sorted(corpus.on_trial))
+    pooled = [corpus.items[item_id] for ranks in lanes for _, _, item_id in ranks]
+    return pooled + [item for item in on_trial if corpus.lane(item).verdict is Verdict.DISCARD]
+
+
+def _stranded(agent: Agent) -> list[str]:
+    """Candidates that wait for a trial that has ended, or that no model is set to hold."""
+    corpus = agent.corpus
+    released = {item_id for item_id in corpus.deferred if corpus.items[item_id].behind not in corpus.on_trial}
+    return sorted(released if corpus.judged else released | corpus.on_trial)
 
 
 def _pool_overflows(agent: Agent) -> bool:
     """Candidates on their way to the gate don't count, so the pool is trimmed once they are through."""
-    return agent.corpus.pool_size > agent.policy.pool_size and not choose(agent, 1)
+    return agent.corpus.pool_size > agent.policy.pool_size and not any(map(agent.places, agent.corpus.pool))

@@ -65,6 +65,10 @@ def example_messages(example: Text) -> list[ChatMessage]:
     return [step_message(Step("user", EXAMPLE_MARK + step.content) if step.role == "user" else step) for step in steps]
 
 
+def knowledge_message(statements: Sequence[str]) -> ChatMessage:
+    return {"role": "system", "content": "\n- ".join(["What your team has taught you:", *statements])}
+
+
 def with_new_call_ids(example: Text, earlier: Sequence[ChatMessage]) -> Text:
     """Renames each call whose id is taken, in `earlier` or in the example itself: providers refuse an id twice."""
     taken = {call["id"] for message in earlier for call in message.get("tool_calls", ())}

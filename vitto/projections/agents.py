@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from vitto.curation.agent import Agent
 from vitto.curation.windows import DAY
+from vitto.projections import spending
 from vitto.projections.fates import explain_wait, switched_off
 from vitto.projections.pages import read_cursor, write_cursor
 from vitto.projections.state import State
@@ -24,7 +25,8 @@ from vitto.schemas.requests import PageQuery
 
 _NAMED_AGENTS = 5
 _HELD_BY: dict[Wait, str] = {
-    "no-verdict": "an outcome",
+    "no-verdict": "a verdict",
+    "budget": "the next day's budget",
     "rate": "a place in the next hour or day",
     "cap": "room under the cap on self-learned examples",
     "topic-cap": "room under the cap on one topic",
@@ -58,7 +60,11 @@ def list_agents(state: State, query: PageQuery, now: int) -> Page[AgentView]:
     ids = sorted(state.agent_ids())
     if scope := query.scope or None:
         corpora = ((agent_id, state.corpora[agent_id]) for agent_id in ids)
-        ids = [agent_id for agent_id, c in corpora if c.active[scope] or c.review[scope] or c.waiting[scope]]
+        ids = [
+            agent_id
+            for agent_id, c in corpora
+            if c.active[scope] or c.knowledge[scope] or c.review[scope] or c.waiting[scope]
+        ]
     after = read_cursor(query.cursor, str) if query.cursor else ""
     rest = [agent_id for agent_id in ids if agent_id > after]
     return Page[AgentView](
@@ -72,8 +78,10 @@ def corpus_counts(agents: list[Agent], scope: str | None = None) -> CorpusCounts
     def total(counters: Iterable[Counter[str | None]]) -> int:
         return sum(counter[scope] if scope else counter.total() for counter in counters)
 
+    knowledge = total(agent.corpus.knowledge for agent in agents)
     return CorpusCounts(
-        active=total(agent.corpus.active for agent in agents),
+        active=total(agent.corpus.active for agent in agents) + knowledge,
+        knowledge=knowledge,
         self_learned=total(agent.corpus.self_learned for agent in agents),
         review=total(agent.corpus.review for agent in agents),
         candidates=total(agent.corpus.waiting for agent in agents),
@@ -88,19 +96,23 @@ def event_counts(state: State) -> EventCounts:
     )
 
 
-def learning(state: State, agents: list[Agent]) -> Learning:
-    notices = ["No model is set, so a task's reported outcome is its verdict, and a task with none waits."]
+def learning(state: State, agents: list[Agent], now: int) -> Learning:
+    notices = spending.notices(state.budget, state.defaults, now)
     if not state.defaults.self_learning:
         notices.insert(0, switched_off(state.agent("", 0)))
     elif off := sorted(agent.id for agent in agents if not agent.learning):
         named = ", ".join(off[:_NAMED_AGENTS]) + (" and others" if len(off) > _NAMED_AGENTS else "")
         notices.insert(0, f"Self-learning is off for {named}, because selfLearningEnabled is false.")
+    if misjudged := sum(agent.corpus.misjudged for agent in agents):
+        notices.append(f"Candidates that the judge gave no usable score: {misjudged:,}. The log has the cause.")
     waiting = Counter[Wait | None]()
     for agent in agents:
-        for lane, ranks in agent.corpus.pool.items():
-            waiting[agent.wait(lane)] += len(ranks)
+        for lane, size in agent.corpus.lanes().items():
+            waiting[agent.wait(lane)] += size
     notices += [f"Waiting for {what} ({wait}): {waiting[wait]:,}." for wait, what in _HELD_BY.items() if waiting[wait]]
-    return Learning(enabled=state.defaults.self_learning, judge=None, notices=notices)
+    return Learning(
+        enabled=state.defaults.self_learning, judge=", ".join(state.defaults.judges) or None, notices=notices
+    )
 
 
 def self_learning_stats(state: State, agents: list[Agent], now: int) -> SelfLearningStats:
@@ -112,7 +124,7 @@ def self_learning_stats(state: State, agents: list[Agent], now: int) -> SelfLear
         review_queue_size=corpus_counts(agents).review,
         rejected_today=sum(agent.windows.rejected_today for agent in agents),
         top_agent_learner=learners[0][0] if learners else None,
-        learning=learning(state, agents),
+        learning=learning(state, agents, now),
     )
 
 
@@ -120,8 +132,8 @@ def _blockers(agent: Agent, scope: str | None) -> list[Blocker]:
     if not agent.learning:
         return [Blocker(reason="disabled", detail=switched_off(agent))]
     # The longest lane speaks for its cause. The pool's own order differs from worker to worker.
-    pool = agent.corpus.pool
-    ordered = sorted(pool, key=lambda lane: (len(pool[lane]), pool[lane][0]))
+    sizes = agent.corpus.lanes()
+    ordered = sorted(sizes, key=lambda lane: (sizes[lane], repr(lane)))
     lanes = {agent.wait(lane): lane for lane in ordered if scope in (None, lane.scope)}
     if not agent.windows.free_places(agent.policy) and (capped := lanes.get("cap") or lanes.get("topic-cap")):
         lanes.setdefault("rate", capped)

@@ -2,11 +2,12 @@
 
 from vitto.curation import caps
 from vitto.curation.agent import Agent
-from vitto.curation.corpus import Lane
+from vitto.curation.corpus import Lane, Stage
 from vitto.curation.gate import Verdict
-from vitto.projections.items import reason_for
+from vitto.projections.items import reason_for, verdict_view
+from vitto.projections.spending import budget_spent, outages
 from vitto.projections.store import Store
-from vitto.schemas.items import LIVE, SELF_LEARNED, Item, Refusal, Wait
+from vitto.schemas.items import LIVE, SELF_LEARNED, Item, Judgement, Refusal, Wait
 from vitto.schemas.replies import Fate
 
 _REFUSALS: dict[Refusal, str] = {
@@ -22,6 +23,7 @@ _REFUSALS: dict[Refusal, str] = {
     "pool-full": "The pool of {poolSize:,} waiting candidates was full.",
     "text-expired": "Its text was needed again, and Kafka no longer has it.",
     "plugin-error": "A plugin failed on it. The cause is in vitto.dead-letters.",
+    "judge-failed": "The judge gave no usable score in several tries, so it waits for a person. The log has the cause.",
 }
 
 
@@ -35,12 +37,14 @@ def fate(agent: Agent, key: str, store: Store) -> Fate | None:
         return Fate(status="candidate", reason=None, detail=detail, item_id=None)
     item = store.items([key]).get(key)
     if item is not None and item.status in LIVE:
-        return Fate(status=item.status, reason=reason_for(agent, item), detail=_live(agent, item), item_id=key)
+        detail = _live(agent, item) + _judge_said(item.judgement, store)
+        return Fate(status=item.status, reason=reason_for(agent, item), detail=detail, item_id=key)
     reason = task.reason or (item and item.reason) or "text-expired"
+    judgements = store.judgements(agent.id, task.origin.digest) if reason == "low-score" and task.origin else []
     return Fate(
         status=item.status if item else "rejected" if reason == "low-score" else "skipped",
         reason=reason,
-        detail=_REFUSALS[reason].format(**agent.policy.model_dump()),
+        detail=_REFUSALS[reason].format(**agent.policy.model_dump()) + _judge_said(next(iter(judgements), None), store),
         item_id=item and item.id,
     )
 
@@ -51,6 +55,12 @@ def explain_wait(agent: Agent, lane: Lane, wait: Wait) -> str:
     match wait:
         case "paused":
             return switched_off(agent)
+        case "budget":
+            return budget_spent(agent.budget, agent.defaults, agent.now)
+        case "no-verdict" if lane.stage is Stage.DEFERRED:
+            return "A task with much the same prompt is with the judge, whose verdict decides if this is a duplicate."
+        case "no-verdict" if corpus.judged:
+            return " ".join(["It waits for the judge.", *outages(agent.budget, agent.defaults)])
         case "no-verdict":
             return "No score or verified success was reported, and no model is set to judge. Report an outcome."
         case "rate" if agent.windows.places_today >= policy.per_day:
@@ -74,6 +84,13 @@ def switched_off(agent: Agent) -> str:
     return "Self-learning is off for this agent, because its selfLearningEnabled is false."
 
 
+def _judge_said(judgement: Judgement | None, store: Store) -> str:
+    if judgement is None:
+        return ""
+    reason = verdict_view(judgement, store).reason
+    return f" {judgement.model} gave it {judgement.score:.3g}" + (f": {reason}" if reason else ".")
+
+
 def _live(agent: Agent, item: Item) -> str:
     lane = agent.corpus.lane(item)
     if item.status == "candidate":
@@ -81,7 +98,9 @@ def _live(agent: Agent, item: Item) -> str:
         return explain_wait(agent, lane, wait) if wait else "It is on its way to the gate."
     if item.source != SELF_LEARNED:
         return "A person taught the same example, which is served."
-    grounds = "a verified success" if item.score is None else f"a score of {item.score:g}"
+    if item.reason:
+        return _REFUSALS[item.reason]
+    grounds = "a verified success" if item.grade is None else f"a score of {item.grade:.3g}"
     if item.status == "active":
         return f"It was learned on {grounds}, and is served."
     if item.scope is None and agent.profile.scoped:

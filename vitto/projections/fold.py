@@ -116,6 +116,9 @@ class Fold:
             elif isinstance(fact, facts.ItemFact):
                 _, item = agent.evolve_item(fact)
                 changes.items[item.id] = agent.id, item
+                if isinstance(fact, facts.ItemJudged):
+                    self._store.put_judgement(agent.id, item.digest, agent.now, fact.judgement)
+                    changes.named_after.add(fact.judgement.reason)
                 stirred = True
             elif isinstance(fact, facts.EventReceived):
                 self._store.put_event(fact)
@@ -125,6 +128,8 @@ class Fold:
             elif isinstance(fact, facts.RecordRefused):
                 self._store.put_refusal(fact.identity)
                 invalid += 1
+            elif isinstance(fact, facts.BudgetFact):
+                self._state.budget.evolve(fact, agent.now)
             else:
                 agent.evolve(fact)
                 stirred = True

@@ -50,14 +50,15 @@ class ExampleIndex:
         for item in filter(None, map(corpus.items.get, item_ids)):
             if item.status in ADMITTED and (text := store.body(item.text, Text)):
                 prompts.append((item, text.prompt))
-        admitted = {item.id: prompt for item, prompt in prompts}
+        admitted = {item.id: prompt if item.kind == "example" else "" for item, prompt in prompts}
         gone = [item_id for item_id in item_ids if item_id not in admitted]
         self.outdate(agent_id, self._boilerplate.update(agent_id, admitted, gone, size))
         points = []
         for item, prompt in prompts:
-            focus, vector = self.focus(agent_id, prompt), store.body(item.vector, Vector)
+            focus = self.focus(agent_id, prompt) if item.kind == "example" else prompt
+            vector = store.body(item.vector, Vector)
             if vector is None or vector.basis != basis(focus):
                 (vector,) = await self.embedder.embed([focus], background=True)
-            points.append(Point(item.id, Shelf(agent_id, item.scope, item.status), array(vector), focus))
+            points.append(Point(item.id, Shelf(agent_id, item.scope, item.status, item.kind), array(vector), focus))
         self.qdrant.put(points)
         self.qdrant.remove(gone)

@@ -9,10 +9,11 @@ from vitto.curation.agent import Agent
 from vitto.formats.chat import step_message
 from vitto.projections.pages import read_cursor, write_cursor
 from vitto.projections.state import State
-from vitto.projections.store import unpack_body, unpack_item
-from vitto.schemas.content import Text
-from vitto.schemas.items import Item, Refusal, Wait
-from vitto.schemas.replies import ItemView, Page
+from vitto.projections.store import Store, unpack_body, unpack_item
+from vitto.schemas.content import Note, Text
+from vitto.schemas.costs import DOLLAR
+from vitto.schemas.items import Item, Judgement, Refusal, Wait
+from vitto.schemas.replies import ItemView, Page, VerdictView
 from vitto.schemas.requests import ItemQuery
 
 _Number = Annotated[int, Meta(ge=0, le=2**62)]
@@ -23,17 +24,31 @@ def reason_for(agent: Agent, item: Item) -> Refusal | Wait | None:
     return agent.wait(agent.corpus.lane(item)) if item.status == "candidate" else item.reason
 
 
-def item_view(agent: Agent, item: Item, text: Text | None) -> ItemView:
+def verdict_view(judgement: Judgement, store: Store) -> VerdictView:
+    note = store.body(judgement.reason, Note)
+    return VerdictView(
+        score=judgement.score,
+        reason=str(note.value) if note and note.value else None,
+        model=judgement.model,
+        rubric_version=judgement.rubric,
+        cost_usd=judgement.cost / DOLLAR,
+    )
+
+
+def item_view(agent: Agent, item: Item, text: Text | None, store: Store) -> ItemView:
+    example, content = (text, None) if item.kind == "example" else (None, text and text.prompt)
     return ItemView(
         id=item.id,
         agent_id=agent.id,
         kind=item.kind,
         status=item.status,
         source=item.source,
-        prompt=text and text.prompt,
-        output=text and text.output,
+        prompt=example and example.prompt,
+        output=example and example.output,
         steps=[step_message(step) for step in text.steps] if text else [],
-        score=item.score,
+        content=content,
+        score=item.grade,
+        verdict=item.judgement and verdict_view(item.judgement, store),
         topic=item.topic,
         scope=item.scope,
         task_id=item.task_id,
@@ -44,7 +59,7 @@ def item_view(agent: Agent, item: Item, text: Text | None) -> ItemView:
 
 def list_items(state: State, query: ItemQuery, now: int) -> Page[ItemView]:
     """Newest first. `q` matches any part of the prompt or the output, whatever its letter case."""
-    db = state.store.db
+    store, db = state.store, state.store.db
     filters = {"agent": query.agent_id, "status": query.status, "kind": query.kind, "source": query.source}
     given = {column: value for column, value in (filters | {"scope": query.scope}).items() if value}
     where = " and ".join([f"{column} = ?" for column in given] or ["true"])
@@ -64,7 +79,7 @@ def list_items(state: State, query: ItemQuery, now: int) -> Page[ItemView]:
     page = [(agent_id, unpack_item(item)) for agent_id, item in rows[: query.limit]]
     last = page[-1][1] if len(rows) > query.limit else None
     return Page[ItemView](
-        items=[item_view(state.agent(a, now), item, state.store.body(item.text, Text)) for a, item in page],
+        items=[item_view(state.agent(a, now), item, store.body(item.text, Text), store) for a, item in page],
         total=total,
         next_cursor=last and write_cursor((last.created_at, last.serial, last.id)),
     )

@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any
 
 from vitto.curation.agent import Agent, Profile
+from vitto.curation.budget import Budget
 from vitto.curation.corpus import Corpus
 from vitto.curation.windows import Windows
 from vitto.projections.store import Store
+from vitto.schemas.costs import DayCosts, Health
 from vitto.schemas.inbox import NO_AGENT
+from vitto.schemas.items import RUBRIC, Judgement
 from vitto.schemas.ledger import Head
 from vitto.schemas.policy import Defaults
 from vitto.schemas.records import Value
@@ -34,6 +37,8 @@ class State:
         self.corpora: MutableMapping[str, Corpus] = new_table("corpora")
         self.rates: MutableMapping[str, Windows] = new_table("rates")
         self.tallies: MutableMapping[str, Tally] = new_table("tallies")
+        self.budget = Budget(new_table("costs"), new_table("models"))
+        self.with_trials: set[str] = set()  # the agents that have a candidate on trial
         self._unsaved: set[str] = set()
         self._load()
 
@@ -47,8 +52,15 @@ class State:
         """The agent as of `time`; a blank one if it is unknown. Its corpus is the table's own."""
         profile = self.profiles.get(agent_id)
         if profile is None:
-            return Agent(agent_id, self.defaults, Profile(), Corpus(self.defaults.policy), Windows().at(time))
-        return Agent(agent_id, self.defaults, profile, self.corpora[agent_id], self.rates[agent_id].at(time))
+            profile, corpus, windows = Profile(), Corpus(self.defaults.policy, bool(self.defaults.judges)), Windows()
+        else:
+            corpus, windows = self.corpora[agent_id], self.rates[agent_id]
+        return Agent(agent_id, self.defaults, profile, corpus, windows.at(time), self.budget, time)
+
+    def judgement(self, agent_id: str, digest: str) -> Judgement | None:
+        """A verdict on a text that holds today: one by a model that still judges, under the same rubric."""
+        recorded = self.store.judgements(agent_id, digest)
+        return next((j for j in recorded if j.rubric == RUBRIC and j.model in self.defaults.judges), None)
 
     def put(self, agent: Agent, tally: Tally) -> None:
         self.profiles[agent.id] = agent.profile
@@ -56,22 +68,27 @@ class State:
         self.rates[agent.id] = agent.windows
         self.tallies[agent.id] = tally
         self._unsaved.add(agent.id)
+        (self.with_trials.add if agent.corpus.on_trial else self.with_trials.discard)(agent.id)
 
     def save(self) -> None:
         """One transaction holds the tables, the ledger positions and all else folded since the last."""
         rows = ((key, (self.profiles[key], self.rates[key], self.tallies[key])) for key in self._unsaved)
         self.store.save("agents", rows)
         self.store.save("heads", self.heads.items())
+        self.store.save("costs", self.budget.days.items())
+        self.store.save("models", self.budget.models.items())
         self.store.commit()
         self._unsaved.clear()
 
     def _load(self) -> None:
         self.heads.update(dict(self.store.saved("heads", Head)))
+        self.budget.days.update(dict(self.store.saved("costs", DayCosts)))
+        self.budget.models.update(dict(self.store.saved("models", Health)))
         wanted = defaultdict(list)
         for agent_id, key in self.store.wanted():
             wanted[agent_id].append(key)
         for agent_id, (profile, windows, tally) in self.store.saved("agents", tuple[Profile, Windows, Tally]):
             policy = self.defaults.policy.overridden(profile.policy)
-            corpus = Corpus(policy, self.store.live_items(agent_id), wanted[agent_id])
-            self.put(Agent(agent_id, self.defaults, profile, corpus, windows), tally)
+            corpus = Corpus(policy, bool(self.defaults.judges), self.store.live_items(agent_id), wanted[agent_id])
+            self.put(Agent(agent_id, self.defaults, profile, corpus, windows, self.budget, 0), tally)
         self._unsaved.clear()

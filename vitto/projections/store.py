@@ -12,10 +12,10 @@ import msgspec
 
 from vitto.schemas.content import Body, Note, Text, Vector
 from vitto.schemas.facts import EventReceived
-from vitto.schemas.items import SELF_LEARNED, Item, TaskRecord
+from vitto.schemas.items import SELF_LEARNED, Item, Judgement, TaskRecord
 from vitto.schemas.records import encode
 
-LAYOUT = 1
+LAYOUT = 2
 """Raise it with any change to what is saved. State of another layout is rebuilt from the ledger."""
 
 B = TypeVar("B", Text, Vector, Note)
@@ -23,6 +23,7 @@ B = TypeVar("B", Text, Vector, Note)
 pack = msgspec.msgpack.Encoder().encode
 unpack_item = msgspec.msgpack.Decoder(Item).decode
 unpack_body = msgspec.msgpack.Decoder(Body).decode
+_unpack_judgement = msgspec.msgpack.Decoder(Judgement).decode
 _unpack_task = msgspec.msgpack.Decoder(TaskRecord).decode
 
 _SCHEMA = """
@@ -40,6 +41,7 @@ create table if not exists parts(partition, commit_id, record);
 create table if not exists items(id unique, agent, status, kind, source, scope, created_at, serial, text, item);
 create index if not exists items_in_order on items(agent, status, created_at, serial);
 create table if not exists learned(id primary key, agent, time) without rowid;
+create table if not exists judgements(agent, digest, time, judgement, primary key(agent, digest, time)) without rowid;
 
 create table if not exists content(key unique, body);
 -- Content that no item or agent names: not yet, never, or no longer.
@@ -126,6 +128,14 @@ class Store:
             "insert or ignore into learned values (?, ?, ?)",
             [(i.id, agent, time) for agent, i in items if i.status == "active" and i.source == SELF_LEARNED],
         )
+
+    def judgements(self, agent_id: str, digest: str) -> list[Judgement]:
+        """Newest first. They outlast their items."""
+        query = "select judgement from judgements where agent = ? and digest = ? order by time desc"
+        return [_unpack_judgement(raw) for (raw,) in self.db.execute(query, [agent_id, digest])]
+
+    def put_judgement(self, agent_id: str, digest: str, time: int, judgement: Judgement) -> None:
+        self.db.execute("replace into judgements values (?, ?, ?, ?)", [agent_id, digest, time, pack(judgement)])
 
     def body(self, key: str | None, body_type: type[B]) -> B | None:
         row = self.db.execute("select body from content where key = ?", [key]).fetchone()

@@ -18,7 +18,7 @@ _NOMINEES = 16
 
 
 async def examine(agent: Agent, candidates: Sequence[Item], index: ExampleIndex, store: Store) -> list[Finding]:
-    """Compares each candidate with the admitted items, and with the candidates before it.
+    """Compares each candidate with the admitted items, those on trial, and the candidates before it.
 
     A scoped candidate is also compared with the unscoped examples, since its scope is served those too.
     An unscoped candidate beside it does not count: that one can only go to review.
@@ -26,11 +26,14 @@ async def examine(agent: Agent, candidates: Sequence[Item], index: ExampleIndex,
     threshold = agent.policy.duplicate_threshold
     texts = {item.id: store.body(item.text, Text) for item in candidates}
     readable = [(item, text.prompt) for item in candidates if (text := texts[item.id])]
+    # Taken before the index is refreshed, so that an item whose trial ends meanwhile is in one or the other.
+    on_trial = (agent.corpus.items[item_id] for item_id in agent.corpus.on_trial)
+    stored = [(item, store.body(item.text, Text), store.body(item.vector, Vector)) for item in on_trial]
+    earlier = [(item, text.prompt, vector) for item, text, vector in stored if text and vector]
     await index.refresh(agent.id)
     vectors = await index.embedder.embed([index.focus(agent.id, prompt) for _, prompt in readable], background=True)
 
     findings = [Finding(item_id, None) for item_id, text in texts.items() if text is None]
-    earlier: list[tuple[Item, str, Vector]] = []
     for (item, prompt), vector in zip(readable, vectors, strict=True):
         twins = []
         if threshold < 1:

@@ -19,6 +19,8 @@ class Step(Value, frozen=True):
 
 
 class Text(Value, frozen=True, tag=True):
+    """An example. Knowledge stands in `prompt`, with no output."""
+
     prompt: str
     output: str
     steps: tuple[Step, ...] = ()
@@ -32,7 +34,7 @@ class Vector(Value, frozen=True, tag=True):
 
 
 class Note(Value, frozen=True, tag=True):
-    """One descriptive field of an agent."""
+    """One descriptive field of an agent, or the reason for a verdict."""
 
     value: str | list[str] | None
 

@@ -1,6 +1,7 @@
 """What the ledger records. Facts hold ids, keyed hashes and numbers, and no task's text."""
 
-from vitto.schemas.items import Item, Origin, Outcome, Refusal, Status
+from vitto.schemas.costs import Grant, Outage
+from vitto.schemas.items import Item, Judgement, Origin, Outcome, Refusal, Status, Trial
 from vitto.schemas.policy import Overrides
 from vitto.schemas.records import Value
 
@@ -57,6 +58,8 @@ class ItemAdded(_Fact, frozen=True):
 
 
 class ItemMoved(_Fact, frozen=True):
+    """It also ends any trial, and any wait behind a twin."""
+
     id: str
     status: Status
     reason: Refusal | None = None
@@ -67,6 +70,24 @@ class ItemRescored(_Fact, frozen=True):
     id: str
     verified: bool
     score: float | None
+
+
+class TrialScheduled(_Fact, frozen=True):
+    """A candidate goes to the judge, for the first time or again."""
+
+    id: str
+    trial: Trial
+    vector: str | None = None
+
+
+class ItemDeferred(_Fact, frozen=True):
+    id: str
+    behind: str
+
+
+class ItemJudged(_Fact, frozen=True):
+    id: str
+    judgement: Judgement
 
 
 class PlaceTaken(_Fact, frozen=True):
@@ -91,6 +112,26 @@ class AgentConfigured(_Fact, frozen=True):
     self_learning: bool
 
 
+class Granted(_Fact, frozen=True):
+    grant_id: str
+    grant: Grant
+
+
+class GrantRefused(_Fact, frozen=True):
+    """The day has no room for this amount, the least that was refused so far."""
+
+    amount: int
+
+
+class GrantSettled(_Fact, frozen=True):
+    grant_id: str
+    granted_at: int
+    cost: int
+    outage: Outage | None = None
+
+
 TaskFact = TaskReceived | TaskSettled | OutcomeRecorded | TextRequested
-ItemFact = ItemAdded | ItemMoved | ItemRescored
-Fact = EventReceived | RecordRefused | TaskFact | ItemFact | PlaceTaken | PoolTurned | ScopeSeen | AgentConfigured
+ItemFact = ItemAdded | ItemMoved | ItemRescored | TrialScheduled | ItemDeferred | ItemJudged
+AgentFact = PlaceTaken | PoolTurned | ScopeSeen | AgentConfigured
+BudgetFact = Granted | GrantRefused | GrantSettled
+Fact = EventReceived | RecordRefused | TaskFact | ItemFact | AgentFact | BudgetFact

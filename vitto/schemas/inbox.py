@@ -1,12 +1,15 @@
 """What the curator reads: clean events from intake, people's commands, and the results of jobs."""
 
+from typing import ClassVar, Literal
+
 from vitto.schemas.content import Text, Vector
-from vitto.schemas.items import Outcome
+from vitto.schemas.costs import Outage
+from vitto.schemas.items import Kind, Outcome
 from vitto.schemas.policy import PolicyChanges
 from vitto.schemas.records import Reader, Record, Value
 
 NO_AGENT = ""
-"""Stands for the agent of a skill that names none, and of a record that could not be read."""
+"""Stands for the agent of a skill that names none, of a record that could not be read, and of the budget."""
 
 
 class Received(Value, frozen=True, tag=True, tag_field="event"):
@@ -105,6 +108,7 @@ class Teach(Record, frozen=True):
     vector: Vector
     scope: str | None
     topic: str | None
+    kind: Kind
 
 
 class Configure(Record, frozen=True):
@@ -144,7 +148,45 @@ class Tidy(Record, frozen=True):
     agent_id: str
 
 
-Command = Teach | Configure | Examined | Fetched | Tidy
+class Judged(Record, frozen=True):
+    agent_id: str
+    item_id: str
+    score: float
+    reason: str
+    model: str
+    rubric: int
+    cost: int
+
+
+class Misjudged(Record, frozen=True):
+    """The try that came after `tries` others gave no score."""
+
+    agent_id: str
+    item_id: str
+    tries: int
+    kind: Literal["bad-reply", "error", "outage"]
+
+
+class Reserve(Record, frozen=True):
+    """Asks for a grant, unless the day's spending would then pass `ceiling`."""
+
+    agent_id: ClassVar[str] = NO_AGENT
+    grant_id: str
+    model: str
+    amount: int
+    ceiling: int
+    lasts: int
+
+
+class Settle(Record, frozen=True):
+    agent_id: ClassVar[str] = NO_AGENT
+    grant_id: str
+    granted_at: int
+    cost: int
+    outage: Outage | None = None
+
+
+Command = Teach | Configure | Examined | Fetched | Tidy | Judged | Misjudged | Reserve | Settle
 Entry = Arrivals | Command
 
 read_entry = Reader[Entry](Entry)

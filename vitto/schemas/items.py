@@ -20,13 +20,17 @@ Refusal = Literal[
     "pool-full",
     "text-expired",
     "plugin-error",
+    "judge-failed",
 ]
-Wait = Literal["rate", "cap", "topic-cap", "no-verdict", "paused"]
+Wait = Literal["rate", "cap", "topic-cap", "budget", "no-verdict", "paused"]
 
 SELF_LEARNED: Source = "vitto-self-learning"
 LIVE = frozenset({"candidate", "review", "active"})
 ADMITTED = frozenset({"review", "active"})
 """Past the gate. These are indexed, and new candidates are compared with them."""
+
+RUBRIC = 1
+"""The version of the words in `formats.rubric`. A judgement is used again only under the same one."""
 
 
 class Outcome(Value, frozen=True, array_like=True):
@@ -35,6 +39,24 @@ class Outcome(Value, frozen=True, array_like=True):
     time: int
     success: bool | None = None
     score: float | None = None
+
+
+class Judgement(Value, frozen=True):
+    """The judge's verdict on a text. `reason` names a note in the content topic."""
+
+    score: float
+    reason: str
+    model: str
+    rubric: int
+    cost: int
+
+
+class Trial(Value, frozen=True):
+    """A candidate has its place at the gate, and waits for the judge."""
+
+    due: int
+    tries: int = 0
+    strikes: int = 0
 
 
 class Item(Value, frozen=True):
@@ -53,8 +75,22 @@ class Item(Value, frozen=True):
     topic: str | None = None
     task_id: str | None = None
     verified: bool = False
-    score: float | None = None
+    score: float | None = None  # as reported
     reason: Refusal | None = None
+    judgement: Judgement | None = None
+    trial: Trial | None = None
+    behind: str | None = None  # the twin on trial whose verdict decides if this one is a duplicate
+
+    @property
+    def grade(self) -> float | None:
+        return grade(self.score, self.judgement)
+
+
+def grade(reported: float | None, judgement: Judgement | None) -> float | None:
+    """The score that counts. The judge can lower a reported score, and never raise it."""
+    if judgement is None:
+        return reported
+    return judgement.score if reported is None else min(reported, judgement.score)
 
 
 class Origin(Value, frozen=True, array_like=True):

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from vitto.errors import InvalidError
+from vitto.schemas.costs import DOLLAR
 from vitto.schemas.wire import Strict, explain
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -67,3 +68,5 @@ class Defaults:
 
     policy: Policy = field(default_factory=Policy)
     self_learning: bool = True
+    judges: tuple[str, ...] = ()  # model names, in failover order
+    daily_budget: int = 5 * DOLLAR

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any, Generic, Literal, TypeVar
 
+from vitto.schemas.costs import Outage
 from vitto.schemas.items import Kind, Refusal, Source, Status, Wait
 from vitto.schemas.policy import Policy
 from vitto.schemas.wire import Wire
@@ -17,6 +18,14 @@ class Page(Wire, Generic[T]):
     next_cursor: str | None
 
 
+class VerdictView(Wire):
+    score: float
+    reason: str | None
+    model: str
+    rubric_version: int
+    cost_usd: float
+
+
 class ItemView(Wire):
     """A rejected item keeps no text."""
 
@@ -28,8 +37,9 @@ class ItemView(Wire):
     prompt: str | None
     output: str | None
     steps: list[ChatMessage]
-    content: str | None = None
+    content: str | None
     score: float | None
+    verdict: VerdictView | None
     validated: bool = False
     topic: str | None
     scope: str | None
@@ -81,6 +91,7 @@ class Blocker(Wire):
 
 class CorpusCounts(Wire):
     active: int
+    knowledge: int  # of those that are active
     self_learned: int
     review: int
     candidates: int
@@ -123,13 +134,29 @@ class Learning(Wire):
     notices: list[str]
 
 
+class ModelStatus(Wire):
+    name: str
+    status: Literal["ok", "failing"]
+    cause: Outage | None
+    failing_since: datetime | None
+    retry_at: datetime | None
+
+
+class CallCounts(Wire):
+    made: int
+    failed: int
+
+
 class Stats(Wire):
     events: EventCounts
     agents: int
     corpus: CorpusCounts
     pending_jobs: int
     spent_today_usd: float
+    spent_by_hour_usd: list[float]  # today's 24 UTC hours
     daily_budget_usd: float
+    calls_today: CallCounts
+    models: list[ModelStatus]
     lag: int
     learning: Learning
 

@@ -1,6 +1,6 @@
 """What callers ask of Vitto."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
@@ -20,9 +20,13 @@ class ContextRequest(Strict):
 
 
 class TeachRequest(Strict):
+    """An example, as `prompt` and `output`, or knowledge, as `instruction`."""
+
     agent_id: Id
-    prompt: str
-    output: str
+    prompt: str | None = None
+    output: str | None = None
+    instruction: str | None = None
+    type: Literal["example", "knowledge"] | None = None
     topic: Label | None = None
     scope: Label | None = None
 

@@ -11,7 +11,9 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeVar
 
 from vitto.adapters.embeddings import Embedder
+from vitto.agents.calls import ModelCalls, configured_models
 from vitto.agents.jobs import Jobs
+from vitto.agents.judge import Judge
 from vitto.formats import json_text
 from vitto.formats.events import event_type
 from vitto.operations import Operations
@@ -22,7 +24,7 @@ from vitto.schemas import replies, requests
 from vitto.schemas.events import TASK_COMPLETED
 from vitto.schemas.inbox import DeadLetter
 from vitto.schemas.keys import Keyring
-from vitto.schemas.policy import Defaults, Policy
+from vitto.schemas.policy import Policy
 from vitto.schemas.wire import Strict
 from vitto.settings import Settings
 from vitto.testing.memory import MemoryLog
@@ -53,8 +55,11 @@ class Driver:
         self_learning: bool = True,
         start: datetime = START,
         plugin_deadline: float = DEADLINE,
+        **settings: Any,
     ) -> None:
-        self._defaults = Defaults(Policy().overridden(policy or {}), self_learning)
+        """`settings` are those of the judge, named as in `Settings`: `models`, `model_base_url` and so on."""
+        given = {"policy": Policy().overridden(policy or {}), "self_learning": self_learning}
+        self._set(given | settings)
         self._plugins, self._keys = registered(plugins), Keyring(b"the test driver's key")
         self._folder = TemporaryDirectory(prefix="vitto-driver-")
         self.state_folder = Path(self._folder.name, "state")
@@ -97,8 +102,9 @@ class Driver:
         """Empties `task.completed`, as its retention would."""
         self.log.topics[TASK_COMPLETED] = [(time, None) for time, _ in self.log.topics[TASK_COMPLETED]]
 
-    def restart(self, *, rebuild: bool = False, save: bool = True) -> None:
+    def restart(self, *, rebuild: bool = False, save: bool = True, **settings: Any) -> None:
         """Opens the saved state again or, with `rebuild`, folds the ledger afresh. Without `save`, it is a kill."""
+        self._set(self._given | settings)
         if save:
             self.log.projections.save()
         self.log.projections.close()
@@ -110,12 +116,13 @@ class Driver:
 
     def settle(self) -> None:
         stirred, jobs = self.log.projections.fold.stirred, Jobs(self.log, self.log.projections, self._keys)
-        while stirred:
-            agent_id = min(stirred)
-            if not self.run(jobs.run(agent_id)):
+        while stirred or self._hold_a_trial():
+            if stirred and not self.run(jobs.run(agent_id := min(stirred))):
                 stirred.discard(agent_id)
 
-    def teach(self, agent_id: str, prompt: str, output: str, **options: Any) -> replies.Taught:
+    def teach(
+        self, agent_id: str, prompt: str | None = None, output: str | None = None, **options: Any
+    ) -> replies.Taught:
         request = _request(requests.TeachRequest, agent_id=agent_id, prompt=prompt, output=output, **options)
         taught = self.run(self.operations.teach(request))
         self.settle()
@@ -154,7 +161,18 @@ class Driver:
     @property
     def operations(self) -> Operations:
         """For what the driver has no shortcut to. Pass its coroutines to `run`."""
-        return Operations(self.log, self.log.projections, self._keys, Settings().daily_budget_usd)
+        return Operations(self.log, self.log.projections, self._keys)
+
+    def _set(self, given: dict[str, Any]) -> None:
+        settings = Settings.model_validate(given)
+        self._given, self._defaults, self._models = given, settings.defaults, configured_models(settings)
+
+    def _hold_a_trial(self) -> bool:
+        if self._models is None:
+            return False
+        projections = self.log.projections
+        judge = Judge(self.log, projections, self._keys, ModelCalls(self.log, projections.state, self._models))
+        return any(self.run(judge.attempt(*due)) for due in judge.due())
 
     def _open(self) -> Projections:
         return Projections(self.state_folder, self._keys, self._defaults, _embedder(), lambda name: {})

@@ -1,0 +1,43 @@
+"""With a model set, a candidate that has its place is on trial until the judge has scored it."""
+
+from vitto.curation.draft import Draft
+from vitto.curation.gate import Verdict
+from vitto.curation.windows import HOUR
+from vitto.schemas.content import Note
+from vitto.schemas.facts import ItemJudged, ItemMoved, TrialScheduled
+from vitto.schemas.inbox import Judged, Misjudged
+from vitto.schemas.items import Judgement, Trial
+
+MOST_STRIKES = 8
+_STRIKES = {"bad-reply": 2, "error": 1, "outage": 0}
+"""Four bad replies end a trial, or eight errors from a model that was well. An outage never does."""
+
+_FIRST_DELAY = 2000
+
+
+def conclude(draft: Draft, result: Judged) -> None:
+    """The limits are checked once more: the policy or the corpus may have changed during the call."""
+    agent = draft.agent
+    item = agent.corpus.items.get(result.item_id)
+    if item is None or item.trial is None:
+        return
+    reason = draft.store(f"{item.id}/verdict", Note(result.reason))
+    draft.record_item(ItemJudged(item.id, Judgement(result.score, reason, result.model, result.rubric, result.cost)))
+    lane = agent.corpus.lane(agent.corpus.items[item.id])
+    if lane.verdict is Verdict.DISCARD:
+        draft.drop(item, "low-score")
+    else:
+        draft.record_item(ItemMoved(item.id, "candidate" if agent.barred(lane) else agent.destination(lane)))
+
+
+def postpone(draft: Draft, failure: Misjudged) -> None:
+    """A failure is never a score. The candidate is tried again, ever later, and in the end goes to a person."""
+    item = draft.agent.corpus.items.get(failure.item_id)
+    if item is None or item.trial is None or item.trial.tries != failure.tries:
+        return
+    strikes = item.trial.strikes + _STRIKES[failure.kind]
+    if strikes >= MOST_STRIKES:
+        draft.record_item(ItemMoved(item.id, "review", "judge-failed"))
+    else:
+        delay = min(_FIRST_DELAY * 3**failure.tries, HOUR)
+        draft.record_item(TrialScheduled(item.id, Trial(draft.now + delay, failure.tries + 1, strikes)))

@@ -1,0 +1,36 @@
+"""Ranks items by meaning and by words."""
+
+from vitto.adapters.embeddings import array
+from vitto.adapters.qdrant import Shelf
+from vitto.curation.duplicates import LONG_PREAMBLE
+from vitto.curation.preamble import pieces
+from vitto.projections.index import ExampleIndex
+
+_WORDS_WEIGHT = 0.15  # what the best BM25 match adds to its cosine
+_STANDING_OUT = 2.5  # a match far ahead of the next has a rare word, such as an error code, that vectors blur
+_LAST_WORDS = 40
+
+
+async def search(shelves: list[Shelf], focus: str, limit: int, floor: float, index: ExampleIndex) -> list[str]:
+    """Fuses the two searches by adding BM25, scaled to its best match, to the cosine."""
+    views = [array(vector) for vector in await index.embedder.embed(_views(focus))]
+    cosines: dict[str, float] = {}
+    matches = index.qdrant.matching(shelves, focus, views[0], limit)
+    for hit in matches + [hit for view in views for hit in index.qdrant.nearest(shelves, view, limit, floor)]:
+        cosines[hit.id] = max(hit.cosine, cosines.get(hit.id, -1))
+    words = {hit.id: hit.bm25 / matches[0].bm25 for hit in matches if hit.bm25 > 0}
+    if len(words) > 1:
+        words[matches[0].id] += _STANDING_OUT * (1 - words[matches[1].id])
+    relevant = [item_id for item_id, cosine in cosines.items() if cosine >= floor]
+    return sorted(relevant, key=lambda i: (-round(cosines[i] + _WORDS_WEIGHT * words.get(i, 0), 5), i))
+
+
+def _views(focus: str) -> list[str]:
+    """A long prompt is also searched by its last words: the rest may be a preamble that no example has."""
+    if len(focus) < 2 * LONG_PREAMBLE:
+        return [focus]
+    last = pieces(focus.strip().rsplit("\n", 1)[-1])
+    ending = last.pop()
+    while last and len(ending) < _LAST_WORDS:
+        ending = f"{last.pop()} {ending}"
+    return [focus, ending]

@@ -1,0 +1,64 @@
+"""The budget and the models' health, in words and figures for people."""
+
+from datetime import UTC, datetime
+
+from vitto.curation.budget import Budget, background_ceiling
+from vitto.schemas.costs import DOLLAR, Outage
+from vitto.schemas.policy import Defaults
+from vitto.schemas.replies import ModelStatus
+
+_NO_JUDGE = (
+    "No model is set, so a task's reported outcome is its verdict, and a task with none waits. "
+    "VITTO_MODELS turns the judge on."
+)
+_CAUSES: dict[Outage, str] = {
+    "unreachable": "its server can't be reached",
+    "unauthorized": "its provider refuses the key",
+    "rate-limited": "its provider's rate limit or quota is used up",
+    "refused": "its provider refuses the request, and the log says why",
+    "server-error": "its provider answers with an error",
+    "timeout": "it doesn't answer within VITTO_MODEL_TIMEOUT",
+}
+
+
+def notices(budget: Budget, defaults: Defaults, now: int) -> list[str]:
+    if not defaults.judges:
+        return [_NO_JUDGE]
+    spent = budget.is_spent(background_ceiling(defaults.daily_budget), now)
+    return [budget_spent(budget, defaults, now)] * spent + outages(budget, defaults)
+
+
+def budget_spent(budget: Budget, defaults: Defaults, now: int) -> str:
+    today = budget.day(now)
+    return (
+        f"Learning is paused until midnight UTC, because it may use 80% of the daily budget of "
+        f"{_dollars(defaults.daily_budget)} (VITTO_DAILY_BUDGET_USD): {_dollars(today.spent)} is spent, and the "
+        f"next call could cost {_dollars(today.least_refused or 0)}."
+    )
+
+
+def outages(budget: Budget, defaults: Defaults) -> list[str]:
+    return [
+        f"The model {name} has failed since {_time(health.since):%Y-%m-%d %H:%M} UTC: {_CAUSES[health.cause]}."
+        for name in defaults.judges
+        if (health := budget.health(name)).cause
+    ]
+
+
+def model_status(budget: Budget, name: str) -> ModelStatus:
+    health = budget.health(name)
+    return ModelStatus(
+        name=name,
+        status="failing" if health.cause else "ok",
+        cause=health.cause,
+        failing_since=_time(health.since) if health.cause else None,
+        retry_at=_time(health.retry_at) if health.cause else None,
+    )
+
+
+def _dollars(amount: int) -> str:
+    return f"${amount / DOLLAR:,.2f}" if amount % (DOLLAR // 100) == 0 else f"${amount / DOLLAR:,.4f}"
+
+
+def _time(milliseconds: int) -> datetime:
+    return datetime.fromtimestamp(milliseconds / 1000, UTC)
