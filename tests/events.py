@@ -121,3 +121,12 @@ def answers(vitto):
 
 def _present(fields):
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def counting(count, start=0, **fields):
+    """Successes that are alike enough to make one cluster, and are no duplicates."""
+    things = ["orders", "customers", "invoices", "parcels", "refunds", "tickets", "suppliers", "warehouses"]
+    return [
+        task(n, prompt=f"Write SQL that counts the {things[n]} in the database.", output=f"SELECT {n};", **fields)
+        for n in range(start, start + count)
+    ]

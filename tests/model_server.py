@@ -55,6 +55,32 @@ def as_marked(call):
     return grades(int(mark[1]) if mark else 9)
 
 
+def asked_for(call):
+    """Which of Vitto's questions a call is, going by the JSON that it asks for."""
+    last = call.body["messages"][-1]["content"].rpartition("alone:")[2]
+    kinds = {"correctness": "grades", "questions": "questions", "relation": "relation", "pattern": "pattern"}
+    return next((kind for word, kind in (kinds | {"type": "sorting"}).items() if f'"{word}"' in last), "completion")
+
+
+def replying(**replies):
+    """A script with a reply for each kind of question: a text, JSON, or a function of the call."""
+    known = {
+        "grades": as_marked,
+        "sorting": {"type": "knowledge", "prompt": None, "output": None},
+        "questions": {"questions": []},
+        "relation": {"reason": "They differ.", "relation": "unrelated"},
+        "pattern": {"pattern": "When you count rows, name the table and use count(*)."},
+        "completion": "Done.",
+    } | replies
+
+    def script(call):
+        reply = known[asked_for(call)]
+        reply = reply(call) if callable(reply) else reply
+        return json.dumps(reply) if isinstance(reply, dict) else reply
+
+    return script
+
+
 class ModelServer:
     """`script` takes a `Call`, and returns the reply's text, a `Reply` or a `Failure`."""
 
@@ -85,6 +111,9 @@ class ModelServer:
     def bill(self):
         """In dollars. A call is billed whether or not its caller lives to read the reply."""
         return float(sum(call.cost for call in self.calls))
+
+    def asked(self, kind):
+        return [call for call in self.calls if asked_for(call) == kind]
 
     def answer(self, call):
         self.calls.append(call)

@@ -18,7 +18,35 @@ class TooLargeError(InvalidError):
 
 
 class NotFoundError(VittoError):
-    """No such agent, task or topic."""
+    """No such agent, task, item, tool or topic."""
+
+
+class ConflictError(VittoError):
+    """The item has been decided already."""
+
+
+class TimedOutError(VittoError):
+    """An agent or a plugin did not answer in time."""
+
+
+class PluginError(VittoError):
+    """A plugin's own code failed."""
+
+
+class ModelError(VittoError):
+    """A model was needed, and gave nothing that could be used."""
+
+
+class NoModelError(ModelError):
+    """None is set, or none answers."""
+
+
+class BudgetError(ModelError):
+    """The day's budget has no room for the call."""
+
+
+class BadReplyError(ModelError):
+    """The model answered, several times, but not as it was asked to."""
 
 
 class UnavailableError(VittoError):

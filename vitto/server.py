@@ -21,6 +21,8 @@ from vitto.api.access import is_loopback, tokens
 from vitto.api.app import create_app
 from vitto.errors import SetupError
 from vitto.plugins import Plugin
+from vitto.plugins.built_in import BUILT_IN
+from vitto.plugins.discovery import installed, registered
 from vitto.settings import Settings
 from vitto.streams.broker import built_in_broker
 
@@ -47,6 +49,9 @@ def serve(
         raise SetupError(f"Anyone who reaches {host} could read and teach your agents. Set VITTO_ADMIN_TOKEN first.")
     for warning in settings.warnings:
         logger.warning("%s", warning)
+    plugins = registered([*installed(), *plugins])
+    if others := [plugin.id for plugin in plugins if type(plugin) not in BUILT_IN]:
+        logger.info("Plugins: %s", ", ".join(others))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt, asyncio.CancelledError), ExitStack() as stack:
         stack.enter_context(_claim(settings.data_dir))
@@ -105,7 +110,7 @@ async def _answer(
     """Answers HTTP until there is a reason to stop, and returns that reason if it is a failure."""
     gc.freeze()  # what is loaded by now lasts, and needn't be walked again
     app = create_app(running.operations, settings)
-    http = _Http(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=3))
+    http = _Http(uvicorn.Config(app, log_config=None, access_log=False, lifespan="on", timeout_graceful_shutdown=3))
     serving = asyncio.create_task(http.serve([listener]))
     host, port = listener.getsockname()[:2]
     tasks = [asyncio.ensure_future(when_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"))]

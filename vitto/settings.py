@@ -54,6 +54,7 @@ class Settings(BaseModel, frozen=True, validate_by_name=True, extra="forbid"):
     model_timeout: Annotated[float, Field(gt=0, le=3600)] = Field(60, alias="VITTO_MODEL_TIMEOUT")
     daily_budget_usd: _Dollars = Field(Decimal(5), alias="VITTO_DAILY_BUDGET_USD")
     self_learning: bool = Field(True, alias="TRAINING_SELF_LEARNING_ENABLED")
+    own_agent: str = Field("vitto-super-agent", alias="VITTO_OWN_AGENT")
     admin_token: str | None = Field(None, alias="VITTO_ADMIN_TOKEN", repr=False)
     agent_token: str | None = Field(None, alias="VITTO_AGENT_TOKEN", repr=False)
     read_token: str | None = Field(None, alias="VITTO_READ_TOKEN", repr=False)
@@ -62,8 +63,9 @@ class Settings(BaseModel, frozen=True, validate_by_name=True, extra="forbid"):
 
     @property
     def defaults(self) -> Defaults:
-        judges = self.judge_models or self.models
-        return Defaults(self.policy, self.self_learning, judges, int(self.daily_budget_usd * DOLLAR))
+        judges, models = self.judge_models or self.models, self.models or self.judge_models
+        budget = int(self.daily_budget_usd * DOLLAR)
+        return Defaults(self.policy, self.self_learning, judges, budget, models, self.own_agent)
 
 
 def load(environment: Mapping[str, str] = os.environ, policy_file: Path = POLICY_FILE) -> Settings:

@@ -6,8 +6,8 @@ from tests.events import AGENT, NO_LIMITS, TASKS, fate, question, served, task, 
 from tests.model_server import Failure, Reply, grades
 from vitto.curation.budget import Budget
 from vitto.curation.windows import DAY, HOUR
+from vitto.schemas.commands import Reserve, Settle
 from vitto.schemas.facts import Granted
-from vitto.schemas.inbox import Reserve, Settle
 
 
 def test_learning_pauses_at_80_percent_all_else_goes_on_and_the_next_day_resumes_it(judged, model):

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from tests.events import AGENT, TASKS, answers, numbers, question, task, tasks
 from vitto.curation.selection import choose
+from vitto.plugins import Lesson
 from vitto.projections.twins import examine
-from vitto.schemas.inbox import Examined
+from vitto.schemas.commands import Examined
 from vitto.schemas.ledger import ledger_records
-from vitto.schemas.requests import TeachRequest
 
 MANY = 8000
 
@@ -98,7 +98,7 @@ def test_the_parts_of_a_rival_never_count(vitto):
 def test_a_duplicate_check_that_was_overtaken_admits_no_twin(vitto):
     vitto.run(vitto.log.commit(decided(vitto, task())))
     overtaken = examined(vitto)
-    vitto.run(vitto.operations.teach(TeachRequest(agentId=AGENT, prompt=question(0), output="Lava.")))
+    vitto.run(vitto.operations.people.teach(AGENT, Lesson(question(0), "Lava."), None, None, None))
     vitto.run(vitto.log.submit(overtaken))
     vitto.settle()
     assert (numbers(vitto), numbers(vitto, "rejected")) == ([], [0])

@@ -80,13 +80,14 @@ def test_special_tokens_lone_surrogates_and_nul_are_handled_like_other_text(vitt
     vitto.publish(TASKS, conversation(said("user", f"Hi {odd}"), said("ai", f"Ho {odd}"), agentId=f"a{odd}"))
     vitto.publish(DECISIONS, decision(reasoning=odd))
     vitto.publish(SKILLS, skill(content=odd))
-    vitto.teach(AGENT, prompt, f"Strip {odd} out.")
+    vitto.teach(AGENT, f"My parser breaks on {odd}, and then hangs for hours.", f"Strip {odd} out.")
     vitto.restart(rebuild=True)
 
     assert vitto.dead_letters == []
     outputs = {example.output for example in vitto.context(AGENT, prompt, scope=f"s{kept}").examples}
     assert outputs == {f"Escape {kept} first.", f"Strip {kept} out."}
-    assert len(vitto.examples(q=kept, status="active")) == 3
+    assert len(vitto.examples(q=kept, status="active", kind="example")) == 3
+    assert [item.kind for item in vitto.examples(q=kept, status="active")].count("knowledge") == 1
     assert vitto.fate(AGENT, f"t{kept}", f"s{kept}").status == "active"
 
 
@@ -166,7 +167,7 @@ def test_a_secret_is_never_stored_served_or_shown_to_a_plugin(start, text, secre
     vitto.publish(OUTCOMES, outcome(1, correction=text))
     vitto.publish(DECISIONS, decision(question=text, chosen=text, reasoning=text, options=[{"a": text}], tags=[text]))
     vitto.publish(SKILLS, skill(name=text, content=text, description=text, tags=[text]))
-    taught = vitto.teach(AGENT, prompt, f"Rotate {text} today.", topic=text)
+    taught = vitto.teach(AGENT, f"How often is {text} changed?", f"Rotate {text} today.", topic=text)
     agent = vitto.configure(AGENT, description=text, systemPrompt=text, specializations=[text])
     context = vitto.context(AGENT, prompt)
     vitto.restart()
@@ -189,14 +190,14 @@ def test_tenants_that_share_an_agent_never_see_each_others_items(vitto):
     tenants = ["acme", "Acme", "acme/eu", "null"]
     for scope in tenants:
         vitto.publish(TASKS, task(0, scope=scope, output=f"For {scope}"), task(1, scope=scope, score=6))
-        vitto.teach(AGENT, question(0), f"From {scope}", scope=scope)
+        vitto.teach(AGENT, "Explain why a volcano erupts.", f"From {scope}", scope=scope)
     vitto.publish(TASKS, task(0, output="Whose?"), task(0, agentId="writer", scope="globex"))
 
     for scope in tenants:
         context = vitto.context(AGENT, question(0), scope=scope, k=100)
         assert {example.output for example in context.examples} == {f"For {scope}", f"From {scope}"}
         assert [item.scope for item in vitto.examples(scope=scope, q="explain")] == [scope] * 3
-        (agent,) = vitto.run(vitto.operations.agents(PageQuery(scope=scope))).items
+        (agent,) = vitto.run(vitto.operations.queries.agents(PageQuery(scope=scope))).items
         assert (agent.agent_id, agent.corpus.active, agent.corpus.review) == (AGENT, 2, 1)
     assert served(vitto, question(0)) == served(vitto, question(0), scope="globex") == []
 
@@ -258,3 +259,36 @@ def test_stats_say_how_many_candidates_wait_and_for_what(start, policy, fields, 
     vitto.publish(TASKS, *tasks(3, **fields))
     assert f"({reason}): 3" in notices(vitto)
     assert [blocker.reason for blocker in vitto.agent(AGENT).blocked_by] == [reason]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("Invoices are due on 3 May", "Invoices are due on 9 May"), ("Always squash commits", "Never squash commits")],
+)
+def test_a_second_lesson_is_never_dropped_as_a_duplicate_and_is_served_first(vitto, first, second):
+    older, newer = (vitto.teach(AGENT, instruction=lesson) for lesson in (first, second))
+    assert (newer.corpus_size, newer.conflicts_with) == (2, [older.item_id])
+    assert [item.content for item in vitto.context(AGENT, first).knowledge] == [second, first]
+    assert [item.content for item in vitto.context(AGENT, first, k=1).knowledge] == [second]
+
+
+@pytest.mark.parametrize("taught_first", [True, False])
+@pytest.mark.parametrize(("learned_in", "taught_in"), [(None, None), ("acme", None), (None, "acme")])
+def test_a_taught_example_wins_over_a_self_learned_one(vitto, taught_first, learned_in, taught_in):
+    steps = [
+        lambda: vitto.publish(TASKS, task(prompt="How do we merge a branch?", output="Squash it.", scope=learned_in)),
+        lambda: vitto.teach(AGENT, "How do we merge a branch ?", "Never squash.", scope=taught_in),
+    ]
+    for step in reversed(steps) if taught_first else steps:
+        step()
+    context = vitto.context(AGENT, "How do we merge a branch?", scope="acme")
+    assert [example.output for example in context.examples] == ["Never squash."]
+
+
+def test_taught_knowledge_wins_over_what_decisions_and_skills_say(vitto):
+    vitto.teach(AGENT, instruction="Never squash commits when you merge.")
+    vitto.publish(SKILLS, skill(name="Merging", content="Always squash commits when you merge.", agentId=AGENT))
+    vitto.publish(SKILLS, skill(skillId="s1", agentId=AGENT))
+    context = vitto.context(AGENT, "Should I squash commits when I merge?")
+    assert [item.source for item in context.knowledge] == ["taught", "skill"]
+    assert "Always squash" not in context.messages[0]["content"]

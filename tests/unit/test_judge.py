@@ -131,7 +131,7 @@ def test_the_judge_sees_the_knowledge_of_the_tasks_own_scope_most_relevant_first
     vitto.teach(AGENT, instruction="Globex prefixes components with gx-.", scope="globex")
     vitto.teach("other", instruction="Components never use signals.")
     vitto.publish(TASKS, task(prompt="Write a list component.", scope="acme"))
-    shown = model.calls[0].text
+    shown = model.calls[-1].text
     assert max(shown.index("OnPush"), shown.index("acme-")) < shown.index("Invoice")
     assert (shown.count("Invoice"), "gx-" in shown, "signals" in shown) == (6, False, False)
 

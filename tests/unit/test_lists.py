@@ -6,11 +6,11 @@ from vitto.schemas.requests import ItemQuery, PageQuery
 
 
 def examples(vitto, **query):
-    return vitto.run(vitto.operations.examples(ItemQuery(**query)))
+    return vitto.run(vitto.operations.queries.examples(ItemQuery(**query)))
 
 
 def agents(vitto, **query):
-    return vitto.run(vitto.operations.agents(PageQuery(**query)))
+    return vitto.run(vitto.operations.queries.agents(PageQuery(**query)))
 
 
 def test_each_filter_narrows_the_list(vitto):

@@ -6,7 +6,8 @@ import pytest
 from tests.events import AGENT, DECISIONS, OUTCOMES, SKILLS, TASKS, decision, fate, numbers, outcome, skill, task, tasks
 from vitto.errors import SetupError
 from vitto.plugins import Learn, Plugin, Skip
-from vitto.plugins.registry import Call, consult
+from vitto.plugins.answers import Call
+from vitto.plugins.runner import Runner
 
 
 def plugin(hook=None, **attributes):
@@ -137,7 +138,9 @@ def test_a_worker_that_stops_is_not_taken_for_a_plugins_fault():
         await asyncio.Event().wait()
 
     async def stop_meanwhile():
-        consulting = asyncio.create_task(consult(plugin(hang), [Call("on_task_completed", None, None)]))
+        consulting = asyncio.create_task(
+            Runner(plugin(hang), int, 5).consult([Call("on_task_completed", (0, 0))], "stream")
+        )
         await asyncio.sleep(0)
         consulting.cancel()
         await consulting

@@ -9,8 +9,10 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
+
+from pydantic import BaseModel
 
 from vitto.adapters.prices import ListedPrice, Price, SetPrice
 from vitto.errors import SetupError
@@ -34,7 +36,7 @@ _REFUSALS: dict[int, Outage] = {401: "unauthorized", 403: "unauthorized", 429: "
 
 class Question(NamedTuple):
     messages: list[ChatMessage]
-    schema: dict[str, Any]  # of the reply. A model may ignore it
+    schema: dict[str, Any] | type[BaseModel] | None  # of the reply. A model may ignore it
     reply_tokens: int
 
 
@@ -64,6 +66,7 @@ class _Model:
     info: dict[str, Any]
     thinks: bool
     plain: bool = False  # whether to leave out the options that not every server knows
+    router: Any = None
 
 
 class Models:
@@ -79,16 +82,20 @@ class Models:
         price: tuple[Decimal, Decimal] | None = None,
     ) -> None:
         self.timeout = timeout
-        self._models = {name: _resolve(name, base_url, api_key, price) for name in names}
+        self._resolve = partial(_resolve, base_url=base_url, api_key=api_key, price=price)
+        self._models: dict[str, _Model] = {}
+        for name in names:
+            self.add(name)
         if base_url and not any("api_base" in model.route for model in self._models.values()):
             raise SetupError("VITTO_MODEL_BASE_URL is set, but no model uses it. Name that server's as openai/NAME.")
-        self._router = _litellm().Router(
-            [{"model_name": name, "litellm_params": m.route | {"max_retries": 0}} for name, m in self._models.items()],
-            num_retries=0,
-            max_fallbacks=0,
-            disable_cooldowns=True,
-            timeout=timeout,
-        )
+
+    def add(self, name: str) -> None:
+        if name not in self._models:
+            model = self._resolve(name)
+            deployment = {"model_name": name, "litellm_params": model.route | {"max_retries": 0}}
+            options = {"num_retries": 0, "max_fallbacks": 0, "disable_cooldowns": True, "timeout": self.timeout}
+            model.router = _litellm().Router([deployment], **options)
+            self._models[name] = model
 
     def request(self, name: str, question: Question) -> Request:
         """No token is shorter than a byte, which bounds the input whatever the tokenizer."""
@@ -104,7 +111,7 @@ class Models:
         model = self._models[request.model]
         try:
             async with asyncio.timeout(self.timeout):
-                response = await self._router.acompletion(model=request.model, **request.options)
+                response = await model.router.acompletion(model=request.model, **request.options)
             choice, usage = response.choices[0], getattr(response, "usage", None)
             counted = usage is not None and usage.prompt_tokens > 0 and usage.completion_tokens > 0
             cost = model.price.of(usage) if counted else request.most
@@ -115,20 +122,28 @@ class Models:
             return attempt
         if choice.finish_reason == "length":
             model.thinks = True
-            return Attempt(cost, fault="the reply was cut off at its limit")
+            return Attempt(cost, choice.message.content or "", fault="the reply was cut off at its limit")
         return Attempt(cost, choice.message.content or "")
 
 
 def _refinements(model: _Model, question: Question) -> dict[str, Any]:
-    schema = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": question.schema}}
-    # DeepSeek takes no schema, and LiteLLM passes one on unchanged.
-    options: dict[str, Any] = {"response_format": {"type": "json_object"} if model.provider == "deepseek" else schema}
+    if question.schema is None:
+        return {}
+    options: dict[str, Any] = {"response_format": _response_format(model, question.schema)}
     if not model.info.get("supports_reasoning"):
         return options | {"temperature": 0}
     # Where reasoning is off by default, naming an effort would switch it on.
     if model.provider in ("openai", "gemini") or model.info.get("thinking_on_by_default"):
         options["reasoning_effort"] = "low"
     return options | {"drop_params": True}
+
+
+def _response_format(model: _Model, schema: dict[str, Any] | type[BaseModel]) -> Any:
+    if model.provider == "deepseek":  # it takes no schema, and LiteLLM passes one on unchanged
+        return {"type": "json_object"}
+    if isinstance(schema, dict):
+        return {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
+    return _litellm().utils.type_to_response_format_param(schema)
 
 
 def _failed(error: Exception, most: int) -> Attempt:

@@ -1,4 +1,4 @@
-"""Qdrant's in-process engine, Edge: dense and BM25 search over the admitted examples."""
+"""Qdrant's in-process engine, Edge: dense and BM25 search over the admitted items."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,14 +11,14 @@ import qdrant_edge as edge
 from vitto.adapters.embeddings import DIMENSIONS, Array
 from vitto.schemas.records import encode
 
-_DENSE, _WORDS, _SHELF = "dense", "words", "shelf"
+_DENSE, _WORDS, _SHELF, _ITEM = "dense", "words", "shelf", "item"
 _MAX_WORDS_TEXT = 4000
 
 
 class Shelf(NamedTuple):
-    """The items of one agent, scope, status and kind. Every search names the shelves that it may see."""
+    """The items of one holder, scope, status and kind. Every search names the shelves that it may see."""
 
-    agent_id: str
+    holder: str
     scope: str | None
     status: str
     kind: str = "example"
@@ -26,9 +26,10 @@ class Shelf(NamedTuple):
 
 class Point(NamedTuple):
     id: str
-    shelf: Shelf
+    shelves: Sequence[Shelf]
     vector: Array
     text: str
+    item_id: str | None = None  # the item that a hit on it stands for, if not `id`
 
 
 class Hit(NamedTuple):
@@ -59,7 +60,7 @@ class EdgeIndex:
                     _DENSE: point.vector.tolist(),
                     _WORDS: self._bm25.embed_document(point.text[-_MAX_WORDS_TEXT:]),
                 },
-                {_SHELF: _label(point.shelf)},
+                {_SHELF: list(map(_label, point.shelves)), _ITEM: point.item_id},
             )
             for point in points
         ]
@@ -78,8 +79,9 @@ class EdgeIndex:
             filter=_on(shelves),
             score_threshold=least,
             params=edge.SearchParams(exact=True),
+            with_payload=_payload(shelves),
         )
-        return [Hit(_hex(point.id), point.score) for point in self._shard.query(request)]
+        return _best_of_each(Hit(_item_id(point), point.score) for point in self._shard.query(request))
 
     def matching(self, shelves: Sequence[Shelf], text: str, vector: Array, limit: int) -> list[Hit]:
         """The best by BM25, each with its cosine to `vector` too."""
@@ -88,9 +90,10 @@ class EdgeIndex:
             query=edge.Query.Nearest(self._bm25.embed_query(text[-_MAX_WORDS_TEXT:]), using=_WORDS),
             filter=_on(shelves),
             with_vector=[_DENSE],
+            with_payload=_payload(shelves),
         )
         points: list[Any] = self._shard.query(request)
-        return [Hit(_hex(point.id), float(np.dot(point.vector[_DENSE], vector)), point.score) for point in points]
+        return _best_of_each(Hit(_item_id(p), float(np.dot(p.vector[_DENSE], vector)), p.score) for p in points)
 
     def flush(self) -> None:
         self._shard.flush()
@@ -107,5 +110,16 @@ def _on(shelves: Sequence[Shelf]) -> edge.Filter:
     return edge.Filter(must=[edge.FieldCondition(_SHELF, match=edge.MatchAny([_label(s) for s in shelves]))])
 
 
-def _hex(point_id: object) -> str:
-    return str(point_id).replace("-", "")
+def _payload(shelves: Sequence[Shelf]) -> list[str] | bool:
+    return [_ITEM] if any(shelf.kind != "example" for shelf in shelves) else False
+
+
+def _item_id(point: Any) -> str:
+    return (point.payload or {}).get(_ITEM) or str(point.id).replace("-", "")
+
+
+def _best_of_each(hits: Iterable[Hit]) -> list[Hit]:
+    best: dict[str, Hit] = {}
+    for hit in hits:
+        best.setdefault(hit.id, hit)
+    return list(best.values())

@@ -1,5 +1,6 @@
 """The only way to a model: each attempt waits for a grant of its worst-case cost, and then settles it."""
 
+import asyncio
 import logging
 import secrets
 from collections.abc import AsyncIterator, Sequence
@@ -12,8 +13,8 @@ from vitto.curation.windows import DAY
 from vitto.formats.secrets import scrub
 from vitto.operations import Log
 from vitto.projections.state import State
+from vitto.schemas.commands import Reserve, Settle
 from vitto.schemas.costs import Grant
-from vitto.schemas.inbox import Reserve, Settle
 from vitto.settings import Settings
 
 _LOGGED_LENGTH = 400
@@ -23,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 def configured_models(settings: Settings) -> Models | None:
     """None if no model is named. A provider's key alone names none."""
-    if not (names := tuple(dict.fromkeys(settings.judge_models + settings.models))):
+    if not (names := settings.defaults.all_models):
         return None
     return Models(
         names,
@@ -43,8 +44,9 @@ class Answer(NamedTuple):
 
 
 class ModelCalls:
-    def __init__(self, log: Log, state: State, models: Models) -> None:
-        self._log, self._budget, self._models = log, state.budget, models
+    def __init__(self, log: Log, state: State, models: Models, at_once: int) -> None:
+        self.models = models
+        self._log, self._budget, self._turns = log, state.budget, asyncio.Semaphore(at_once)
 
     @asynccontextmanager
     async def ask(self, names: Sequence[str], question: Question, ceiling: int) -> AsyncIterator[Answer | None]:
@@ -54,10 +56,11 @@ class ModelCalls:
         """
         answer = None
         for name in names:
-            request, grant_id = self._models.request(name, question), secrets.token_hex(8)
-            if (grant := await self._reserve(grant_id, request, ceiling)) is None:
-                continue
-            attempt = await self._models.call(request)
+            request, grant_id = self.models.request(name, question), secrets.token_hex(8)
+            async with self._turns:
+                if (grant := await self._reserve(grant_id, request, ceiling)) is None:
+                    continue
+                attempt = await self.models.call(request)
             answer = Answer(name, attempt, was_well=not grant.failures)
             _report(request, attempt)
             settlement = Settle(grant_id, grant.time, attempt.cost, attempt.outage)
@@ -70,7 +73,7 @@ class ModelCalls:
 
     async def _reserve(self, grant_id: str, request: Request, ceiling: int) -> Grant | None:
         now, budget = self._log.now(), self._budget
-        command = Reserve(grant_id, request.model, request.most, ceiling, round(self._models.timeout * 1000))
+        command = Reserve(grant_id, request.model, request.most, ceiling, round(self.models.timeout * 1000))
         if budget.decide(command, now) is None:
             return None  # the curator would refuse it too, and have nothing to record
         await self._log.submit(command)

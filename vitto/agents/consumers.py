@@ -3,27 +3,34 @@
 import asyncio
 from collections.abc import AsyncIterable, Sequence
 from functools import partial
+from typing import Any
 
-from vitto.plugins.api import Plugin
-from vitto.plugins.registry import Answer, Call, consult
+from vitto.plugins.registry import Delivery, Registry, deliver
+from vitto.plugins.runner import Runner
 from vitto.streams.app import Streams
 
-_Question = tuple[Sequence[Call], asyncio.Future[list[Answer]]]
+_Question = tuple[Sequence[Delivery], asyncio.Future[dict[int, Any]]]
 
 
 class PluginConsumers:
-    def __init__(self, streams: Streams, plugins: Sequence[Plugin]) -> None:
-        self._channels = {p.id: streams.channel_agent(f"plugin.{p.id}", partial(_consume, p)) for p in plugins}
+    def __init__(self, streams: Streams, plugins: Registry) -> None:
+        self._plugins = plugins
+        self._channels = {
+            plugin_id: streams.channel_agent(f"plugin.{plugin_id}", partial(_consume, runner))
+            for plugin_id, runner in plugins.runners.items()
+        }
 
-    async def ask(self, calls: Sequence[Call]) -> dict[str, list[Answer]]:
-        replies = {plugin_id: asyncio.Future[list[Answer]]() for plugin_id in self._channels}
-        for plugin_id, send in self._channels.items():
-            await send((calls, replies[plugin_id]))
+    async def ask(self, deliveries: Sequence[Delivery]) -> dict[str, dict[int, Any]]:
+        """They all work at once, so the slowest sets the delay."""
+        runners = self._plugins.having(*{delivery.call.hook for delivery in deliveries})
+        replies = {runner.id: asyncio.Future[dict[int, Any]]() for runner in runners}
+        for plugin_id, reply in replies.items():
+            await self._channels[plugin_id]((deliveries, reply))
         return {plugin_id: await reply for plugin_id, reply in replies.items()}
 
 
-async def _consume(plugin: Plugin, questions: AsyncIterable[_Question]) -> None:
-    async for calls, reply in questions:
-        answers = await consult(plugin, calls)
+async def _consume(runner: Runner, questions: AsyncIterable[_Question]) -> None:
+    async for deliveries, reply in questions:
+        answers = await deliver(runner, deliveries)
         if not reply.cancelled():
             reply.set_result(answers)

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterable
 
 from vitto.agents.decisions import AskPlugins, decide
 from vitto.projections.state import State
-from vitto.schemas.inbox import read_entry
+from vitto.schemas.commands import read_entry
 from vitto.schemas.keys import Keyring
 from vitto.streams.kafka import KafkaLog
 from vitto.streams.overrides import Batch

@@ -2,31 +2,39 @@
 
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from vitto.curation import admission, outcomes, people, tasks, trials, upkeep
+from vitto.agents.commands import carry_out
+from vitto.curation import outcomes, papers, statements, tasks, upkeep
+from vitto.curation.agent import Agent
 from vitto.curation.draft import Draft
 from vitto.formats.events import shortened
-from vitto.formats.secrets import scrub
-from vitto.plugins.api import AgentInfo, Learn, Skip
-from vitto.plugins.registry import Answer, Call, Fault
+from vitto.plugins.answers import Call, Fault, about_statement, about_task
+from vitto.plugins.api import AgentInfo, Learn, Remember, Skip
+from vitto.plugins.registry import Delivery
+from vitto.projections import documents
 from vitto.projections.state import State
-from vitto.schemas import inbox
+from vitto.schemas import commands, inbox
+from vitto.schemas.commands import Entry, Resent
 from vitto.schemas.content import Content
 from vitto.schemas.events import COMPLETED, DECISION_CREATED, SKILL_EXTRACTED, TASK_COMPLETED
-from vitto.schemas.facts import EventReceived, RecordRefused, TaskSettled
-from vitto.schemas.inbox import DeadLetter, Entry
+from vitto.schemas.facts import DocumentRemoved, EventReceived, RecordRefused, TaskSettled
+from vitto.schemas.inbox import DEAD_LETTERS, DeadLetter, OpenLetter
 from vitto.schemas.items import Refusal
 from vitto.schemas.keys import Keyring
 from vitto.schemas.ledger import Commit, source_name
 from vitto.schemas.records import encode
 
-AskPlugins = Callable[[Sequence[Call]], Awaitable[dict[str, list[Answer]]]]
+Answers = dict[str, dict[int, Any]]
 """Each plugin's answers by its id, in the order in which they count."""
 
+AskPlugins = Callable[[Sequence[Delivery]], Awaitable[Answers]]
+
+_Event = inbox.Task | inbox.Decision | inbox.Skill
 _TOPICS = {inbox.Task: TASK_COMPLETED, inbox.Decision: DECISION_CREATED, inbox.Skill: SKILL_EXTRACTED}
+_HOOKS = {inbox.Task: "on_task_completed", inbox.Decision: "on_decision_logged", inbox.Skill: "on_skill_extracted"}
 
 
 class Decided(NamedTuple):
@@ -47,13 +55,17 @@ async def decide(
     batch = _Batch(state, keys, partition, entries, now)
     for entry in entries:
         batch.take(entry)
-    calls = batch.calls()
-    answers = await ask(calls) if calls else {}
+    deliveries = batch.deliveries()
+    answers = await ask(deliveries) if deliveries else {}
     if state.head(partition).id != batch.head.id:
         return None
-    for number, call in enumerate(calls):
-        batch.settle(call, number, answers)
+    for number, delivery in enumerate(deliveries):
+        batch.settle(delivery.call, number, answers)
     return batch.close(covered)
+
+
+def agent_info(agent: Agent) -> AgentInfo:
+    return AgentInfo(agent.id, agent.policy, agent.learning, agent.id == agent.defaults.own_agent)
 
 
 class _Batch:
@@ -64,7 +76,8 @@ class _Batch:
         self._now = max(now, self.head.time)  # a worker with a slow clock must not reopen an hour
         self._budget = state.budget.draft()
         self._drafts: dict[str, Draft] = {}
-        self._asked: list[tuple[str, inbox.Task | inbox.Decision | inbox.Skill]] = []
+        self._asked: list[tuple[str, _Event]] = []
+        self._resent: dict[int, Resent] = {}  # by their place among those asked
         self._fetched: set[str] = set()
         self._letters: list[DeadLetter] = []
         self._sources: dict[str, int] = {}
@@ -81,57 +94,54 @@ class _Batch:
             return
         draft = self._draft(entry.agent_id)
         match entry:
-            case inbox.Teach():
-                people.teach(draft, entry)
-            case inbox.Configure():
-                people.configure(draft, entry, self._keys.digest("agent", entry.agent_id))
-            case inbox.Examined():
-                admission.admit(draft, entry)
-            case inbox.Judged():
-                trials.conclude(draft, entry)
-            case inbox.Misjudged():
-                trials.postpone(draft, entry)
-            case inbox.Reserve() | inbox.Settle():
+            case commands.Reserve() | commands.Settle():
                 if fact := self._budget.decide(entry, self._now):
                     self._budget.evolve(fact, self._now)
                     draft.record(fact)
-            case inbox.Fetched(key=key, task=task) if key in draft.agent.corpus.wanted and key not in self._fetched:
+            case commands.Fetched(key=key, task=task) if key in draft.agent.corpus.wanted and key not in self._fetched:
                 self._fetched.add(key)
                 if task is None:
                     draft.record_task(TaskSettled(key, "text-expired"))
                 else:
                     self._asked.append(("on_task_reconsidered", task))
+            case commands.Resent():
+                self._take_again(entry)
+            case _:
+                carry_out(draft, entry, self._keys)
 
-    def calls(self) -> list[Call]:
-        infos = {
-            agent_id: AgentInfo(agent_id, draft.agent.policy, draft.agent.learning)
-            for agent_id, draft in self._drafts.items()
-        }
-        calls = []
+    def deliveries(self) -> list[Delivery]:
+        infos = {agent_id: agent_info(draft.agent) for agent_id, draft in self._drafts.items()}
+        deliveries = []
         for hook, event in self._asked:
+            is_task = isinstance(event, inbox.Task)
             if isinstance(event, inbox.Task) and event.status == COMPLETED and event.key in self._tasks:
                 event = replace(event, outcome=outcomes.holding(self._tasks[event.key].outcome, event.outcome))
-            calls.append(Call(hook, event, infos[event.agent_id]))
-        return calls
+            call = Call(hook, (event, infos[event.agent_id]), about_task if is_task else about_statement)
+            deliveries.append(Delivery(call))
+        for number, resent in self._resent.items():
+            deliveries[number] = Delivery(deliveries[number].call, resent.plugin)
+        return deliveries
 
-    def settle(self, call: Call, number: int, answers: dict[str, list[Answer]]) -> None:
-        hook, event, _ = call
-        proposal: Learn | Skip | None = None
+    def settle(self, call: Call, number: int, answers: Answers) -> None:
+        event: _Event = call.arguments[0]
+        if resent := self._resent.get(number):
+            self._settle_again(resent, event, answers.get(resent.plugin, {}).get(number))
+            return
+        proposal: Learn | Skip | Remember | None = None
         fallback: Refusal = "disabled"
         for plugin_id, its_answers in answers.items():
-            answer = its_answers[number]
-            if isinstance(answer, Fault):
-                record, error = shortened(encode(event).decode()), shortened(scrub(answer.error))
-                self._letters.append(
-                    DeadLetter(_TOPICS[type(event)], event.partition, event.offset, plugin_id, error, record)
-                )
+            answer = its_answers.get(number)
+            if type(answer) is Fault:
+                self._post_fault(event, plugin_id, answer, decisive=proposal is None)
                 fallback = "plugin-error"
             elif proposal is None:
                 proposal = answer
+        draft = self._drafts[event.agent_id]
         if isinstance(event, inbox.Task):
-            skipped = None if isinstance(proposal, Learn) else proposal.reason if proposal else fallback
-            rule = tasks.receive if hook == "on_task_completed" else tasks.receive_again
-            rule(self._drafts[event.agent_id], event, skipped)
+            skipped = proposal.reason if isinstance(proposal, Skip) else None if proposal else fallback
+            (tasks.receive if call.hook == "on_task_completed" else tasks.receive_again)(draft, event, skipped)
+        elif isinstance(proposal, Remember):
+            _remember(draft, event, proposal)
 
     def close(self, covered: int) -> Decided:
         content, sequence = [], self.head.sequence + 1
@@ -164,36 +174,81 @@ class _Batch:
                 self._asked.append(("on_task_completed", event))
             elif isinstance(event, inbox.Unreadable):
                 draft.record(RecordRefused(event.identity))
-                self._letters.append(event.letter)
+                self._post(draft, OpenLetter(event.letter, event.identity))
             else:
                 draft.record(EventReceived(event.identity, arrivals.topic, event.partition, event.offset))
-                if isinstance(event, inbox.Decision):
-                    self._asked.append(("on_decision_logged", event))
-                elif isinstance(event, inbox.Skill):
-                    self._asked.append(("on_skill_extracted", event))
-                elif event.task_key is not None:
+                if not isinstance(event, inbox.Report):
+                    self._asked.append((_HOOKS[type(event)], event))
+                    continue
+                if event.task_key is not None:
                     outcomes.report(draft, event.task_key, event.scope, event.outcome)
+                if event.decision_key is not None:
+                    statements.report(draft, event.decision_key, event.outcome)
+
+    def _take_again(self, resent: Resent) -> None:
+        is_open = documents.find(self._state.store, DEAD_LETTERS, resent.letter_id) is not None
+        if is_open and all(other.letter_id != resent.letter_id for other in self._resent.values()):
+            self._resent[len(self._asked)] = resent
+            self._asked.append((_HOOKS[type(resent.event)], resent.event))
+
+    def _settle_again(self, resent: Resent, event: _Event, answer: Any) -> None:
+        draft = self._drafts[event.agent_id]
+        if isinstance(answer, Fault):
+            self._post_fault(event, resent.plugin, answer, resent.decisive)
+            return
+        draft.record(DocumentRemoved(resent.letter_id))
+        if answer is None or not resent.decisive:
+            return
+        if isinstance(event, inbox.Task):
+            tasks.overrule(draft, event, answer.reason if isinstance(answer, Skip) else None)
+        elif isinstance(answer, Skip):
+            statements.forget(draft, event.identity, answer.reason)
+        else:
+            _remember(draft, event, answer)
+
+    def _post_fault(self, event: _Event, plugin_id: str, fault: Fault, decisive: bool) -> None:
+        record = shortened(encode(event).decode())
+        letter = DeadLetter(_TOPICS[type(event)], event.partition, event.offset, plugin_id, fault.error, record)
+        self._post(self._drafts[event.agent_id], OpenLetter(letter, event.identity, decisive), event.scope)
+
+    def _post(self, draft: Draft, opened: OpenLetter, scope: str | None = None) -> None:
+        """A letter goes to its topic, and stays open in the state until its plugin has taken the event."""
+        plugin_id, document = opened.letter.plugin, encode(opened).decode()
+        letter_id = self._keys.digest(DEAD_LETTERS, opened.identity, plugin_id)
+        papers.file(draft, commands.File(draft.agent.id, letter_id, DEAD_LETTERS, document, scope), plugin_id)
+        self._letters.append(opened.letter)
 
     def _draft(self, agent_id: str) -> Draft:
         if agent_id not in self._drafts:
             agent = self._state.agent(agent_id, self._now)
-            self._drafts[agent_id] = Draft(agent, self._tasks, self._state.judgement, self._id)
+            self._drafts[agent_id] = Draft(agent, self._tasks, self._state, self._id)
         return self._drafts[agent_id]
 
 
+def _remember(draft: Draft, event: inbox.Decision | inbox.Skill, proposal: Remember) -> None:
+    if isinstance(event, inbox.Decision):
+        statements.remember(draft, event, proposal.content, proposal.tags, proposal.promotable)
+    else:
+        statements.share(draft, event, proposal.content, proposal.tags)
+
+
 def _mentioned(entries: list[Entry]) -> tuple[list[str], list[str]]:
-    """The tasks that a batch is about, and the identities of its events that are no completed tasks."""
-    task_keys, identities = [], []
+    """The tasks and decisions that a batch is about, and the identities of its events that are no completed tasks."""
+    keys, identities = [], []
     for entry in entries:
-        if isinstance(entry, inbox.Fetched):
-            task_keys.append(entry.key)
+        if isinstance(entry, commands.Fetched):
+            keys.append(entry.key)
+        elif isinstance(entry, Resent):
+            keys.append(entry.event.key if isinstance(entry.event, inbox.Task) else entry.event.identity)
         elif isinstance(entry, inbox.Arrivals):
             for event in entry.events:
                 if isinstance(event, inbox.Task):
-                    task_keys.append(event.key)
+                    keys.append(event.key)
                     if event.status == COMPLETED:
                         continue
-                elif isinstance(event, inbox.Report) and event.task_key is not None:
-                    task_keys.append(event.task_key)
+                elif isinstance(event, inbox.Report):
+                    keys += filter(None, [event.task_key, event.decision_key])
+                elif isinstance(event, inbox.Decision):
+                    keys.append(event.identity)
                 identities.append(event.identity)
-    return task_keys, identities
+    return keys, identities

@@ -10,10 +10,10 @@ from vitto.curation.work import due_trials
 from vitto.errors import InvalidError
 from vitto.formats import rubric
 from vitto.operations import Log
-from vitto.projections.context import knowledge
+from vitto.projections.context import Chooser
 from vitto.projections.folder import Projections
+from vitto.schemas.commands import Judged, Misjudged
 from vitto.schemas.content import Text
-from vitto.schemas.inbox import Judged, Misjudged
 from vitto.schemas.items import RUBRIC, Item, Trial
 from vitto.schemas.keys import Keyring
 
@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 class Judge:
     def __init__(self, log: Log, projections: Projections, keys: Keyring, calls: ModelCalls) -> None:
         self._log, self._keys, self._calls = log, keys, calls
-        self._state, self._index = projections.state, projections.index
+        self._projections, self._state = projections, projections.state
         self._models = self._state.defaults.judges
         self._ceiling = background_ceiling(self._state.defaults.daily_budget)
         # The candidates that the budget had no room for, for as long as the circumstances are these.
@@ -51,21 +51,28 @@ class Judge:
             return True
         turn = _trial(item).tries % len(self._models)
         models = self._models[turn:] + self._models[:turn]
-        async with self._calls.ask(models, await self._question(agent, item, text), self._ceiling) as answer:
+        asked = await question(self._projections, self._keys, agent, item.scope, text)
+        async with self._calls.ask(models, asked, self._ceiling) as answer:
             if answer is not None:
                 await self._log.submit(_result(agent_id, item, answer))
             elif agent.out_of_budget:
                 too_dear.add(item.id)
         return answer is not None
 
-    async def _question(self, agent: Agent, item: Item, text: Text) -> Question:
-        about = f"{self._index.focus(agent.id, text.prompt)}\n{text.output}"
-        known = await knowledge(
-            agent, item.scope, about, MOST_CONVENTIONS, CONVENTION_TOKENS, self._index, self._state.store
-        )
-        mark = self._keys.digest("sections", item.digest)[:12]
-        messages = rubric.question(text, [convention.prompt for _, convention in known], mark)
-        return Question(messages, rubric.SCHEMA, REPLY_TOKENS)
+
+async def question(
+    projections: Projections,
+    keys: Keyring,
+    agent: Agent,
+    scope: str | None,
+    text: Text,
+    expected: str | None = None,
+    lowest: int = 1,
+) -> Question:
+    about = f"{projections.index.focus(agent.id, text.prompt)}\n{text.output}"
+    conventions = await Chooser(projections, agent, scope).conventions(about, MOST_CONVENTIONS, CONVENTION_TOKENS)
+    mark = keys.digest("sections", text, expected)[:12]
+    return Question(rubric.question(text, conventions, mark, expected, lowest), rubric.SCHEMA, REPLY_TOKENS)
 
 
 def _result(agent_id: str, item: Item, answer: Answer) -> Judged | Misjudged:

@@ -4,12 +4,15 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 
+from vitto.agents.chores import Chores
 from vitto.agents.jobs import Jobs
 from vitto.agents.judge import Judge
 from vitto.curation.windows import HOUR
 from vitto.errors import UnavailableError
 from vitto.projections.folder import Projections
+from vitto.projections.state import State
 from vitto.schemas.items import Item
 from vitto.streams.kafka import KafkaLog
 
@@ -17,6 +20,7 @@ AGENTS_AT_ONCE = 8
 SAVE_SECONDS = 5
 SWEEP_SECONDS = 30
 _TRIALS_SECONDS = 0.1
+_FOLLOW_UPS_SECONDS, _TICKS_BETWEEN_ROUNDS = 0.2, 25
 _TOMBSTONES_AT_ONCE = 50_000
 
 Owned = Callable[[], frozenset[int]]
@@ -45,7 +49,7 @@ async def run_jobs(jobs: Jobs, log: KafkaLog, projections: Projections, owned: O
     async with asyncio.TaskGroup() as group:
         while True:
             if era != (era := (log.now() // HOUR, owned())):
-                stirred.update(projections.state.agent_ids())
+                stirred.update(projections.state.profiles)
             for agent_id in stirred - running:
                 stirred.discard(agent_id)
                 if log.partition(agent_id) in owned():
@@ -80,6 +84,30 @@ async def run_trials(judge: Judge, log: KafkaLog, owned: Owned, at_once: int) ->
             with suppress(TimeoutError):
                 async with asyncio.timeout(_TRIALS_SECONDS):
                     await freed.wait()
+
+
+async def run_chores(chores: Chores, log: KafkaLog, state: State, owned: Owned) -> None:
+    running, places = set[str](), asyncio.Semaphore(AGENTS_AT_ONCE)
+
+    async def work_for(agent_id: str) -> None:
+        more = True
+        while more:
+            async with places:
+                try:
+                    if more := log.partition(agent_id) in owned() and bool(chores.due([agent_id])):
+                        await chores.run(agent_id)
+                except UnavailableError as error:
+                    logger.warning("A chore will be tried again: %s", error)
+                    await asyncio.sleep(1)
+        running.discard(agent_id)
+
+    async with asyncio.TaskGroup() as group:
+        for tick in count():
+            for agent_id in chores.due(state.with_follow_ups if tick % _TICKS_BETWEEN_ROUNDS else state.profiles):
+                if agent_id not in running and log.partition(agent_id) in owned():
+                    running.add(agent_id)
+                    group.create_task(work_for(agent_id))
+            await asyncio.sleep(_FOLLOW_UPS_SECONDS)
 
 
 async def keep_saved(projections: Projections) -> None:

@@ -10,15 +10,12 @@ from functools import partial
 from vitto.adapters.embeddings import Embedder
 from vitto.adapters.models import Models
 from vitto.agents import schedule
-from vitto.agents.calls import ModelCalls
 from vitto.agents.consumers import PluginConsumers
 from vitto.agents.curator import curator
 from vitto.agents.intake import intake
-from vitto.agents.jobs import Jobs
-from vitto.agents.judge import Judge
+from vitto.agents.parts import Parts
 from vitto.operations import Operations
 from vitto.plugins.api import Plugin
-from vitto.plugins.registry import registered
 from vitto.projections.folder import Projections
 from vitto.settings import Settings
 from vitto.streams import topics
@@ -37,7 +34,7 @@ class Worker:
 
 @asynccontextmanager
 async def running(
-    settings: Settings, servers: str, embedder: Embedder, models: Models | None, plugins: Sequence[Plugin] = ()
+    settings: Settings, servers: str, embedder: Embedder, models: Models | None, plugins: Sequence[Plugin]
 ) -> AsyncIterator[Worker]:
     """A worker that has caught up with the ledger and joined the others."""
     installation = await topics.prepare(servers)
@@ -51,12 +48,16 @@ async def running(
     async with AsyncExitStack() as stack:
         stack.callback(projections.close)
         log = await stack.enter_async_context(connected(servers, installation.partitions, projections))
+        before_streams = await stack.enter_async_context(AsyncExitStack())  # so it ends after them
         stack.push_async_callback(streams.stop)
         streams.background(log.follower.follow())
         await streams.unless_fault(log.follower.catch_up())
         await log.check_inbox()
 
-        consumers = PluginConsumers(streams, registered(plugins))
+        parts = Parts(log, projections, keys, plugins, models, settings.model_concurrency)
+        await parts.start()
+        before_streams.push_async_callback(parts.plugins.stop)
+        consumers = PluginConsumers(streams, parts.plugins)
         streams.batch_agent("intake", topics.INPUTS, partial(intake, log=log, keys=keys), held=log.inbox_lags)
         streams.batch_agent(
             "curator", [topics.INBOX], partial(curator, log=log, state=state, keys=keys, ask=consumers.ask)
@@ -64,13 +65,13 @@ async def running(
         await streams.start()
 
         owned = partial(streams.owned, topics.INBOX)
-        streams.background(schedule.run_jobs(Jobs(log, projections, keys), log, projections, owned))
-        if models is not None:
-            judge = Judge(log, projections, keys, ModelCalls(log, state, models))
-            streams.background(schedule.run_trials(judge, log, owned, settings.model_concurrency))
+        streams.background(schedule.run_jobs(parts.jobs, log, projections, owned))
+        streams.background(schedule.run_chores(parts.chores, log, state, owned))
+        if parts.judge is not None:
+            streams.background(schedule.run_trials(parts.judge, log, owned, settings.model_concurrency))
         streams.background(schedule.keep_saved(projections))
         streams.background(schedule.sweep(log, projections, owned))
 
-        yield Worker(Operations(log, projections, keys), streams.fault)
+        yield Worker(parts.operations, streams.fault)
         if not streams.fault.done():
             projections.save()

@@ -3,14 +3,14 @@
 from contextlib import suppress
 from ipaddress import ip_address
 from secrets import compare_digest
-from typing import Literal
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request
 
+from vitto.plugins.tools import Role
 from vitto.settings import Settings
 
-Role = Literal["admin", "agent", "read"]
+_ROLES: tuple[Role, ...] = "admin", "agent", "read"
 
 
 def is_loopback(host: str) -> bool:
@@ -29,17 +29,21 @@ def tokens(settings: Settings) -> dict[Role, bytes]:
 
 
 def require(role: Role, request: Request) -> None:
-    """With tokens, the caller needs this role's or the admin's. With none, it must be a local program."""
+    if role not in roles_of(request):
+        raise HTTPException(403, f"This needs the {role} token.")
+
+
+def roles_of(request: Request) -> set[Role]:
+    """The admin has them all. With no tokens set, so has any local program. Raises for a stranger."""
     known: dict[Role, bytes] = request.app.state.tokens
     if not known:
         _refuse_web_pages(request)
-        return
+        return set(_ROLES)
     scheme, _, offered = request.headers.get("authorization", "").partition(" ")
     roles = {r for r, token in known.items() if compare_digest(token, offered.encode("latin-1").strip())}
     if scheme.lower() != "bearer" or not roles:
         raise HTTPException(401, "Send a valid token as `Authorization: Bearer …`.", {"WWW-Authenticate": "Bearer"})
-    if not roles & {role, "admin"}:
-        raise HTTPException(403, f"This route needs the {role} token.")
+    return set(_ROLES) if "admin" in roles else roles
 
 
 def _refuse_web_pages(request: Request) -> None:

@@ -1,22 +1,42 @@
 """The FastAPI app."""
 
+import re
+from collections import Counter
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
+from fastapi.routing import APIRoute
 
-from vitto.api import routes
+from vitto.api import plugin_routes, routes
 from vitto.api.access import tokens
+from vitto.api.mcp import McpEndpoint
 from vitto.api.paths import route_escaped
 from vitto.api.problems import answer_errors
+from vitto.errors import SetupError
 from vitto.operations import Operations
 from vitto.settings import Settings
 
 
 def create_app(operations: Operations, settings: Settings) -> FastAPI:
-    app = FastAPI(title="Vitto", version=version("vitto"), redoc_url=None)
+    mcp = McpEndpoint(operations)
+    app = FastAPI(title="Vitto", version=version("vitto"), redoc_url=None, lifespan=lambda _: mcp.sessions.run())
     app.state.operations, app.state.tokens = operations, tokens(settings)
-    for router in (routes.for_agents, routes.for_admins, routes.for_readers, routes.for_probes):
+    routers = [routes.for_agents, routes.for_admins, routes.for_readers, routes.for_anyone, plugin_routes.tools]
+    routers += plugin_routes.routers(operations.routes)
+    _refuse_clashes(routers)
+    for router in routers:
         app.include_router(router)
+    app.router.add_route("/mcp", mcp, methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
     app.add_middleware(route_escaped)
     answer_errors(app)
     return app
+
+
+def _refuse_clashes(routers: list[APIRouter]) -> None:
+    declared = (route for router in routers for route in router.routes if isinstance(route, APIRoute))
+    names = Counter(
+        f"{method} {re.sub('{.*?}', '{}', route.path)}" for route in declared for method in route.methods or ()
+    )
+    for name, count in names.items():
+        if count > 1:
+            raise SetupError(f"A plugin declares the route {name}, which is taken. Give it another path.")

@@ -8,10 +8,21 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from vitto.errors import InvalidError, NotFoundError, TooLargeError, UnavailableError
+from vitto import errors
 from vitto.schemas.wire import describe
 
-_STATUSES = {TooLargeError: 413, InvalidError: 422, NotFoundError: 404, UnavailableError: 503}
+_STATUSES = {
+    errors.NotFoundError: 404,
+    errors.ConflictError: 409,
+    errors.TooLargeError: 413,
+    errors.InvalidError: 422,
+    errors.BudgetError: 429,
+    errors.PluginError: 500,
+    errors.BadReplyError: 502,
+    errors.ModelError: 503,
+    errors.UnavailableError: 503,
+    errors.TimedOutError: 504,
+}
 
 
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:

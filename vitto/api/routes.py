@@ -1,45 +1,28 @@
 """The routes. Changes go through `/vitto-api`, and dashboards read `/ai-api`."""
 
+import json
+from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query, Request, Response
-from fastapi.security import HTTPBearer
+from fastapi import APIRouter, Header, HTTPException, Path, Query, Request, Response
+from sse_starlette import EventSourceResponse, ServerSentEvent
 
-from vitto.api.access import Role, require
-from vitto.api.bodies import JsonRoute
+from vitto.api.guards import Vitto, router
 from vitto.api.paths import register_id_convertor
 from vitto.errors import InvalidError
 from vitto.formats import json_text
-from vitto.operations import Operations
+from vitto.projections.journal import GAP, write_position
 from vitto.schemas import replies, requests
 from vitto.schemas.wire import MAX_ID_LENGTH
 
-
-async def _operations(request: Request) -> Operations:
-    return request.app.state.operations  # type: ignore[no-any-return]
-
-
-def _router(role: Role) -> APIRouter:
-    class GuardedRoute(JsonRoute):
-        def admit(self, request: Request) -> None:
-            require(role, request)
-
-    # The dependency checks nothing. It lets `/docs` ask for a token.
-    return APIRouter(route_class=GuardedRoute, dependencies=[Depends(HTTPBearer(auto_error=False))])
-
-
 register_id_convertor()
 
-Vitto = Annotated[Operations, Depends(_operations)]
 AgentId = Annotated[str, Path(alias="agentId", min_length=1, max_length=MAX_ID_LENGTH)]
+Items = replies.Page[replies.ItemView]
 
-for_agents, for_admins, for_readers, for_probes = (
-    _router("agent"),
-    _router("admin"),
-    _router("read"),
-    APIRouter(),
-)
+for_agents, for_admins, for_readers, for_anyone = router("agent"), router("admin"), router("read"), APIRouter()
 
+_STALLED_LISTENER_SECONDS = 60
 _EVENTS_BODY = {"requestBody": {"required": True, "content": {"application/json": {"schema": {}}}}}
 
 
@@ -63,25 +46,38 @@ async def get_context(vitto: Vitto, request: requests.ContextRequest) -> replies
     return await vitto.context(request)
 
 
-@for_admins.post("/vitto-api/training/teach")
-async def teach(vitto: Vitto, request: requests.TeachRequest) -> replies.Taught:
-    """Adds an example or knowledge, which is served at once. No cap refuses it."""
-    return await vitto.teach(request)
+@for_admins.post("/vitto-api/training/review/{itemId}")
+async def review(
+    vitto: Vitto, item_id: Annotated[str, Path(alias="itemId")], request: requests.ReviewRequest
+) -> replies.ItemView:
+    """Works on candidates and active items too."""
+    return await vitto.people.review(item_id, request)
+
+
+@for_admins.post("/ai-api/platform/training/validate-batch")
+async def validate_batch(vitto: Vitto, request: requests.ValidationRequest) -> replies.Updated:
+    return await vitto.people.mark_validated(request)
+
+
+@for_admins.post("/vitto-api/dead-letters/resend")
+async def resend_dead_letters(vitto: Vitto, request: requests.ResendRequest) -> replies.Resending:
+    """Sends a plugin the events that it failed on, and ends its pause."""
+    return await vitto.letters.resend(request)
 
 
 @for_admins.put("/vitto-api/training/agents/{agentId:id}")
 async def configure_agent(vitto: Vitto, agent_id: AgentId, changes: requests.AgentChanges) -> replies.AgentView:
-    return await vitto.configure(agent_id, changes)
+    return await vitto.people.configure(agent_id, changes)
 
 
 @for_readers.get("/vitto-api/training/self-learning/stats")
 async def self_learning_stats(vitto: Vitto) -> replies.SelfLearningStats:
-    return await vitto.self_learning_stats()
+    return await vitto.queries.self_learning_stats()
 
 
 @for_readers.get("/ai-api/platform/agents")
 async def list_agents(vitto: Vitto, query: Annotated[requests.PageQuery, Query()]) -> replies.Page[replies.AgentView]:
-    return await vitto.agents(query)
+    return await vitto.queries.agents(query)
 
 
 @for_readers.get("/ai-api/platform/agents/{agentId:id}/tasks/{taskId:id}")
@@ -89,30 +85,92 @@ async def get_fate(
     vitto: Vitto, agent_id: AgentId, task_id: Annotated[str, Path(alias="taskId")], scope: str | None = None
 ) -> replies.Fate:
     """What became of a task, and why."""
-    return await vitto.fate(agent_id, task_id, scope)
+    return await vitto.queries.fate(agent_id, task_id, scope)
 
 
 @for_readers.get("/ai-api/platform/agents/{agentId:id}")
 async def get_agent(vitto: Vitto, agent_id: AgentId, scope: str | None = None) -> replies.AgentView:
-    return await vitto.agent(agent_id, scope)
+    return await vitto.queries.agent(agent_id, scope)
 
 
 @for_readers.get("/ai-api/platform/training/examples")
-async def list_examples(vitto: Vitto, query: Annotated[requests.ItemQuery, Query()]) -> replies.Page[replies.ItemView]:
-    return await vitto.examples(query)
+async def list_examples(vitto: Vitto, query: Annotated[requests.ItemQuery, Query()]) -> Items:
+    return await vitto.queries.examples(query)
 
 
 @for_readers.get("/ai-api/platform/stats")
 async def stats(vitto: Vitto) -> replies.Stats:
-    return await vitto.stats()
+    return await vitto.queries.stats()
 
 
-@for_probes.get("/healthz")
+@for_readers.get("/ai-api/platform/patterns")
+async def list_patterns(vitto: Vitto, query: Annotated[requests.KindQuery, Query()]) -> Items:
+    return await vitto.queries.examples(requests.ItemQuery(**dict(query), kind="pattern"))
+
+
+@for_readers.get("/ai-api/platform/memories")
+async def list_memories(vitto: Vitto, query: Annotated[requests.KindQuery, Query()]) -> Items:
+    """With `q`, the active ones by meaning, best first."""
+    return await vitto.queries.memories(query)
+
+
+@for_readers.get("/ai-api/platform/training/validation-candidates/{agentId:id}")
+async def list_validation_candidates(
+    vitto: Vitto, agent_id: AgentId, query: Annotated[requests.PageQuery, Query()]
+) -> Items:
+    """The examples that Train would judge."""
+    return await vitto.queries.validation_candidates(agent_id, query)
+
+
+@for_readers.get("/ai-api/platform/training/conflicts")
+async def list_conflicts(
+    vitto: Vitto, query: Annotated[requests.AgentQuery, Query()]
+) -> replies.Page[replies.Conflict]:
+    """Pairs of lessons that are much alike, and may disagree."""
+    return await vitto.queries.conflicts(query)
+
+
+@for_readers.get("/ai-api/platform/dead-letters")
+async def list_dead_letters(
+    vitto: Vitto, query: Annotated[requests.LetterQuery, Query()]
+) -> replies.Page[replies.LetterView]:
+    return await vitto.letters.page(query)
+
+
+@for_readers.get("/vitto-api/training/events", response_class=EventSourceResponse)
+async def stream_events(
+    vitto: Vitto, channel: requests.Channel | None = None, last_event_id: Annotated[str | None, Header()] = None
+) -> EventSourceResponse:
+    """Server-sent events, from now on or from after `Last-Event-ID`, which any worker can resume."""
+    start = await vitto.queries.position(last_event_id)
+
+    async def events() -> AsyncIterator[ServerSentEvent]:
+        yield ServerSentEvent(comment="connected")
+        async for position, name, data in vitto.queries.happenings(start):
+            if name.startswith(channel or "") or name == GAP:
+                yield ServerSentEvent(json.dumps(data), event=name, id=write_position(position))
+
+    return EventSourceResponse(events(), send_timeout=_STALLED_LISTENER_SECONDS)
+
+
+def _gone(path: str, successor: str) -> None:
+    async def gone() -> None:
+        raise HTTPException(410, f"This route is gone. Use POST /vitto-api/training/{successor}.")
+
+    for_anyone.add_api_route(path, gone, methods=["POST"], status_code=410, include_in_schema=False)
+
+
+_gone("/ai-api/platform/agents/{agentId:id}/train", "train/{agentId}")
+_gone("/ai-api/platform/agents/test", "evaluate")
+_gone("/ai-api/platform/patterns/extract", "patterns/extract")
+
+
+@for_anyone.get("/healthz")
 async def alive() -> dict[str, str]:
     return {"status": "ok"}
 
 
-@for_probes.get("/readyz")
+@for_anyone.get("/readyz")
 async def ready(vitto: Vitto) -> dict[str, str]:
     """200 while this worker can read the ledger to its end."""
     await vitto.ready()

@@ -1,24 +1,16 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is quick."""
 
 import logging
-import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from vitto.cli import plugins, training
 from vitto.cli.logs import log_to_stderr
+from vitto.cli.options import DEFAULT_PORT, DEFAULT_URL, Agent, Json, Scope, Url, remote, text_or_stdin
 from vitto.errors import VittoError
-
-if TYPE_CHECKING:
-    from vitto.cli.remote import Remote
-
-DEFAULT_PORT = 3003
-DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
-
-Url = Annotated[str, typer.Option(envvar="VITTO_URL", help="The server. VITTO_TOKEN holds its token, if any.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
 app = typer.Typer(
     help="Vitto makes a team's AI agents better from their own work.",
@@ -64,7 +56,7 @@ def publish(
     from vitto.cli import show
     from vitto.cli.publish import Publisher
 
-    publisher = Publisher(_remote(url), topic, wait)
+    publisher = Publisher(remote(url), topic, wait)
     for path in files:
         publisher.add(path)
     publisher.flush()
@@ -83,32 +75,35 @@ def stats(url: Url = DEFAULT_URL, json: Json = False) -> None:
     """Show what has been learned, and what holds learning back."""
     from vitto.cli import show
 
-    remote = _remote(url)
-    platform = remote.call("GET", "/ai-api/platform/stats")
-    learning = remote.call("GET", "/vitto-api/training/self-learning/stats")
+    vitto = remote(url)
+    platform = vitto.call("GET", "/ai-api/platform/stats")
+    learning = vitto.call("GET", "/vitto-api/training/self-learning/stats")
     if json:
         show.as_json(platform | {"selfLearning": learning})
     else:
-        show.stats(platform, learning, remote.call("GET", "/ai-api/platform/agents"))
+        show.stats(platform, learning, vitto.call("GET", "/ai-api/platform/agents"))
 
 
 @app.command()
 def context(
-    agent: Annotated[str, typer.Argument(help="The agent's id.")],
+    agent: Agent,
     prompt: Annotated[str, typer.Argument(help="The prompt; - reads it from standard input.")],
-    scope: Annotated[str | None, typer.Option(help="The tenant.")] = None,
+    scope: Scope = None,
     k: Annotated[int | None, typer.Option("-k", "--k", help="The most examples; 4 by default.")] = None,
     max_tokens: Annotated[int | None, typer.Option(help="By default, the agent's contextTokens.")] = None,
     url: Url = DEFAULT_URL,
     json: Json = False,
 ) -> None:
-    """Show the examples that an agent would get for a prompt."""
+    """Show what an agent would get for a prompt."""
     from vitto.cli import show
 
-    text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if prompt == "-" else prompt
-    request = {"agentId": agent, "prompt": text, "scope": scope, "k": k, "maxTokens": max_tokens}
-    reply = _remote(url).call("POST", "/vitto-api/training/context", json=request)
+    request = {"agentId": agent, "prompt": text_or_stdin(prompt), "scope": scope, "k": k, "maxTokens": max_tokens}
+    reply = remote(url).call("POST", "/vitto-api/training/context", json=request)
     (show.as_json if json else show.context)(reply)
+
+
+app.add_typer(training.commands)
+app.add_typer(plugins.commands)
 
 
 def main() -> None:
@@ -119,9 +114,3 @@ def main() -> None:
 
         show.complaint(f"vitto: {error}")
         sys.exit(1)
-
-
-def _remote(url: str) -> "Remote":
-    from vitto.cli.remote import Remote
-
-    return Remote(url, os.environ.get("VITTO_TOKEN"))

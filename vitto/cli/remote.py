@@ -1,12 +1,14 @@
 """Calls a running Vitto."""
 
 from typing import Any
+from urllib.parse import quote
 
 import httpx
 
 from vitto.errors import UnavailableError, VittoError
 
 _TIMEOUT = httpx.Timeout(75, connect=5)  # the server may wait 30 s to write, and 30 s more for the work
+PATIENT = httpx.Timeout(None, connect=5)  # for work whose limit is the server's to set
 
 
 class Remote:
@@ -15,6 +17,9 @@ class Remote:
         headers = {b"Authorization": b"Bearer " + token.strip().encode()} if token else {}
         local = self._url.startswith(("http://127.", "http://localhost", "http://[::1]"))
         self._http = httpx.Client(headers=headers, timeout=_TIMEOUT, trust_env=not local)
+
+    def tool(self, name: str, arguments: dict[str, Any]) -> Any:
+        return self.call("POST", f"/vitto-api/tools/{quote(name, safe='')}", json=arguments, timeout=PATIENT)
 
     def call(self, method: str, path: str, **options: Any) -> Any:
         try:

@@ -62,14 +62,63 @@ def context(reply: Any) -> None:
     if not reply["messages"]:
         line("No example is relevant and fits. `vitto stats` lists the agents and what they have.")
         return
-    for item in reply["knowledge"]:
-        line(f"Knowledge ({item['source']})", "bold")
+    for item in reply["knowledge"] + reply["patterns"] + reply["memories"]:
+        line(f"{item['kind'].capitalize()} ({item['source']})", "bold")
         line(item["content"] + "\n")
     for number, example in enumerate(reply["examples"], 1):
         line(f"Example {number} ({example['source']})", "bold")
         line(f"> {example['prompt']}".replace("\n", "\n> "), "cyan")
         line(example["output"] + "\n")
     line(f"About {reply['tokens']:,} tokens.")
+
+
+def trained(reply: Any) -> None:
+    average = "" if reply["avgQuality"] is None else f" Their average quality is {reply['avgQuality']:g}."
+    line(f"Validated {reply['validatedCount']:,} of {reply['totalCount']:,} examples.{average}")
+    if reply["unjudgedCount"]:
+        complaint(f"The judge gave {reply['unjudgedCount']:,} no usable score. They stay as they were.")
+
+
+def evaluation(reply: Any) -> None:
+    line(reply["output"] + "\n")
+    line(f"Quality   {reply['quality']:g} of 10. {reply['reason']}", "bold")
+    line("Code      " + {None: "none", True: "parses", False: "does not parse"}[reply["compilable"]])
+    for error in reply["errors"]:
+        line(f"          {error}", "yellow")
+    line(f"Took      {reply['duration']:,} ms")
+
+
+def patterns(reply: Any) -> None:
+    for item in reply["patterns"]:
+        line(f"{item['agentId']}, from {len(item['taskIds']):,} tasks ({item['status']})", "bold")
+        line(f"{item['content'] or ''}\n")
+    line(f"New patterns: {len(reply['patterns']):,}.")
+    if reply["failed"]:
+        complaint(f"The model gave {reply['failed']:,} clusters no usable pattern. The next run tries them again.")
+
+
+def review(queue: Any, conflicts: Any) -> None:
+    line(f"In review: {queue['total']:,}. Possible conflicts: {conflicts['total']:,}.")
+    for item in queue["items"]:
+        _item(item, item["reason"] or ("" if item["score"] is None else f"score {item['score']:g}"))
+    for conflict in conflicts["items"]:
+        _item(conflict["newer"], "the newer of a conflict")
+        _item(conflict["older"], "the older")
+
+
+def letters(page: Any) -> None:
+    for letter in page["items"]:
+        where = f"{letter['topic']}/{letter['partition']}/{letter['offset']}"
+        line(f"{letter['id']}  {where}  {letter['plugin'] or 'unreadable'}", "bold")
+        line(f"  {letter['error']}")
+    line(f"Dead letters: {page['total']:,}.")
+
+
+def _item(item: Any, remark: str) -> None:
+    line(f"\n{item['id']}  {item['agentId'] or 'a skill'}  {remark}", "bold")
+    if item["prompt"]:
+        line(f"> {item['prompt']}".replace("\n", "\n> "), "cyan")
+    line(item["output"] or item["content"] or "")
 
 
 def _agent_row(agent: Any) -> list[object]:

@@ -8,7 +8,7 @@ from vitto.curation.budget import Budget, background_ceiling
 from vitto.curation.caps import UNLIMITED
 from vitto.curation.corpus import Corpus, Lane, Stage
 from vitto.curation.gate import Verdict
-from vitto.curation.windows import Windows
+from vitto.curation.windows import DAY, Windows
 from vitto.schemas import facts
 from vitto.schemas.items import ADMITTED, Item, Status, TaskRecord, Wait
 from vitto.schemas.policy import Defaults, Overrides, Policy
@@ -25,6 +25,10 @@ class Profile(Value, frozen=True):
     scoped: bool = False
     items_added: int = 0
     revision: int = 0  # grows with whatever could change the result of a duplicate check
+    trained_at: int | None = None
+    round_day: int = 0  # of the last daily round, or else of the first item
+    round_serial: int = 0
+    chores_wait_until: int = 0
 
 
 @dataclass(slots=True)
@@ -86,7 +90,7 @@ class Agent:
         """How many more may be on trial: never over an hour's places, so that an outage ends in no flood."""
         if not self.corpus.judged:
             return UNLIMITED
-        return max(min(MOST_ON_TRIAL, self.policy.per_hour) - len(self.corpus.on_trial), 0)
+        return max(min(MOST_ON_TRIAL, self.policy.per_hour + self.windows.lent) - len(self.corpus.on_trial), 0)
 
     def wait(self, lane: Lane) -> Wait | None:
         """What the candidates of a lane wait for. The longer-lasting cause comes first."""
@@ -105,7 +109,11 @@ class Agent:
     def evolve_item(self, fact: facts.ItemFact) -> tuple[Item | None, Item]:
         before, after = self.corpus.evolve(fact)
         if isinstance(fact, facts.ItemAdded):
-            self.profile = replace(self.profile, items_added=self.profile.items_added + 1)
+            profile = self.profile
+            round_day = profile.round_day or self.now // DAY
+            self.profile = replace(profile, items_added=profile.items_added + 1, round_day=round_day)
+        if after.kind != "example":
+            return before, after
         # A candidate is compared with each twin on trial, so the end of a trial outdates no comparison.
         compared = after.trial or after.status in ADMITTED or (before is not None and before.status in ADMITTED)
         if compared and not (before and before.trial):
@@ -119,7 +127,7 @@ class Agent:
             if fact.reason == "low-score":
                 self._count_rejection()
             return TaskRecord(fact.origin, fact.outcome, fact.reason)
-        if isinstance(fact, facts.OutcomeRecorded):
+        if isinstance(fact, facts.OutcomeRecorded | facts.DecisionSettled):
             return replace(before, outcome=fact.outcome)
         if isinstance(fact, facts.TextRequested):
             self.corpus.wanted.add(fact.key)
@@ -132,12 +140,15 @@ class Agent:
         windows, profile = self.windows, self.profile
         match fact:
             case facts.PlaceTaken(scope):
-                self.windows = replace(
-                    windows,
-                    places_this_hour=windows.places_this_hour + 1,
-                    places_today=windows.places_today + 1,
-                    last_scope=scope,
-                )
+                self.windows = windows.after_place(scope)
+            case facts.PlacesLent(places):
+                self.windows = replace(windows, lent=places)
+            case facts.AgentTrained():
+                self.profile = replace(profile, trained_at=self.now)
+            case facts.RoundHeld(serial):
+                self.profile = replace(profile, round_day=self.now // DAY, round_serial=serial)
+            case facts.ChoresPostponed(until):
+                self.profile = replace(profile, chores_wait_until=until)
             case facts.PoolTurned():
                 self.windows = replace(windows, turnover_this_hour=windows.turnover_this_hour + 1)
             case facts.ScopeSeen():

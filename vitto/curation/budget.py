@@ -9,9 +9,9 @@ from collections.abc import MutableMapping
 from msgspec.structs import replace
 
 from vitto.curation.windows import DAY, HOUR
+from vitto.schemas.commands import Reserve, Settle
 from vitto.schemas.costs import DayCosts, Grant, Health
 from vitto.schemas.facts import BudgetFact, Granted, GrantRefused, GrantSettled
-from vitto.schemas.inbox import Reserve, Settle
 
 FIRST_REST, LONGEST_REST = 1000, 120_000
 

@@ -7,12 +7,12 @@ from copy import copy
 from enum import IntEnum
 from typing import NamedTuple, TypeVar
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from vitto.curation import caps
 from vitto.curation.gate import Verdict, verdict
-from vitto.schemas.facts import ItemAdded, ItemDeferred, ItemFact, ItemJudged, ItemMoved, ItemRescored, TrialScheduled
-from vitto.schemas.items import LIVE, SELF_LEARNED, Item
+from vitto.schemas import facts
+from vitto.schemas.items import LIVE, Item, Kind
 from vitto.schemas.policy import Policy
 
 K = TypeVar("K")
@@ -55,13 +55,17 @@ class Corpus:
         self.pool_size = 0
         self.on_trial: set[str] = set()
         self.deferred: set[str] = set()
+        self.unscreened: dict[str, None] = {}  # the statements that wait for admission, oldest first
+        self.followed: set[str] = set()  # the active items that a plugin has asked to see again
+        self.contested: set[str] = set()  # the active items that have, or had, a conflict
+        self.in_series: dict[str, str] = {}  # the active item of each series
         self.misjudged = 0  # how many the judge has failed on
-        self.waiting = Counter[str | None]()  # this and the next five count by scope
+        self.waiting = Counter[str | None]()  # this and the next four count by scope
         self.review = Counter[str | None]()
         self.active = Counter[str | None]()  # examples alone
-        self.knowledge = Counter[str | None]()
         self.self_learned = Counter[str | None]()
         self.promised = Counter[str | None]()  # on trial, and so holding room under the caps
+        self.statements = Counter[tuple[Kind, str | None]]()  # the active ones, by kind and scope
         self.promised_on_topic = Counter[tuple[str | None, str | None]]()
         self.on_topic = Counter[tuple[str | None, str]]()
         self.self_learned_on_topic = Counter[tuple[str | None, str]]()
@@ -78,9 +82,9 @@ class Corpus:
         twin.pool = {lane: ranks.copy() for lane, ranks in self.pool.items()}
         return twin
 
-    def evolve(self, fact: ItemFact) -> tuple[Item | None, Item]:
+    def evolve(self, fact: facts.ItemFact) -> tuple[Item | None, Item]:
         """Applies a fact, and returns the item before and after."""
-        if isinstance(fact, ItemAdded):
+        if isinstance(fact, facts.ItemAdded):
             before, after = self.items.get(fact.item.id), fact.item
         else:
             before = self.items[fact.id]
@@ -95,6 +99,11 @@ class Corpus:
         """The live item with exactly this text. A digest covers the scope too."""
         item_id = self._by_text.get(digest)
         return None if item_id is None else self.items[item_id]
+
+    def rivals(self, item: Item) -> list[Item]:
+        """The items that an active one is in conflict with now, newest first."""
+        others = [self.items[other] for other in item.conflicts if other in self.contested]
+        return sorted(others, key=lambda other: -other.serial) if item.id in self.contested else []
 
     def lane(self, item: Item) -> Lane:
         stage = Stage.ON_TRIAL if item.trial else Stage.DEFERRED if item.behind else Stage.POOLED
@@ -145,9 +154,19 @@ class Corpus:
     def _enter(self, item: Item) -> None:
         self.items[item.id] = item
         self._by_text[item.digest] = item.id
-        if item.trial:
+        if item.status == "active":
+            if item.follow_ups:
+                self.followed.add(item.id)
+            if item.conflicts:
+                self.contested.add(item.id)
+            if item.series:
+                self.in_series[item.series] = item.id
+        elif item.trial:
             self.on_trial.add(item.id)
         elif item.status == "candidate":
+            if item.kind != "example":
+                self.unscreened[item.id] = None
+                return
             insort(self.pool.setdefault(self.lane(item), []), self.rank(item))
             if item.behind:
                 self.deferred.add(item.id)
@@ -155,9 +174,17 @@ class Corpus:
 
     def _leave(self, item: Item) -> None:
         del self.items[item.id], self._by_text[item.digest]
-        if item.trial:
+        if item.status == "active":
+            self.followed.discard(item.id)
+            self.contested.discard(item.id)
+            if item.series and self.in_series.get(item.series) == item.id:
+                del self.in_series[item.series]
+        elif item.trial:
             self.on_trial.remove(item.id)
         elif item.status == "candidate":
+            if item.kind != "example":
+                del self.unscreened[item.id]
+                return
             lane = self.lane(item)
             ranks = self.pool[lane]
             del ranks[bisect_left(ranks, self.rank(item))]
@@ -180,9 +207,9 @@ class Corpus:
         elif item.status == "review":
             _add(self.review, item.scope, step)
         elif item.kind != "example":
-            _add(self.knowledge, item.scope, step)
+            _add(self.statements, (item.kind, item.scope), step)
         else:
-            own = step if item.source == SELF_LEARNED else 0
+            own = step if item.unvouched else 0
             _add(self.active, item.scope, step)
             _add(self.self_learned, item.scope, own)
             if item.topic:
@@ -190,19 +217,21 @@ class Corpus:
                 _add(self.self_learned_on_topic, (item.scope, item.topic.casefold()), own)
 
 
-def _changed(item: Item, fact: ItemMoved | ItemRescored | TrialScheduled | ItemDeferred | ItemJudged) -> Item:
+def _changed(item: Item, fact: facts.ItemChange) -> Item:
     match fact:
-        case ItemMoved(_, status, reason, vector):
+        case facts.ItemMoved(_, status, reason, vector):
             moved = replace(item, status=status, reason=reason, vector=vector or item.vector, trial=None, behind=None)
-            return replace(moved, text=None, vector=None) if status == "rejected" else moved
-        case ItemRescored(_, verified, score):
+            return replace(moved, text=None, vector=None, questions=None) if status == "rejected" else moved
+        case facts.ItemRescored(_, verified, score):
             return replace(item, verified=verified, score=score)
-        case TrialScheduled(_, trial, vector):
+        case facts.TrialScheduled(_, trial, vector):
             return replace(item, trial=trial, vector=vector or item.vector)
-        case ItemDeferred(_, behind):
+        case facts.ItemDeferred(_, behind):
             return replace(item, behind=behind)
-        case ItemJudged(_, judgement):
+        case facts.ItemJudged(_, judgement):
             return replace(item, judgement=judgement)
+        case facts.ItemAmended():
+            return replace(item, **{name: value for name, value in asdict(fact).items() if value is not None})
 
 
 def _add(counter: Counter[K], key: K, step: int) -> None:

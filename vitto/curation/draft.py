@@ -1,27 +1,35 @@
 """An agent as it would be if the commit being decided were accepted."""
 
-from collections.abc import Callable
+from typing import Protocol
 
 from vitto.curation.agent import UNKNOWN_TASK, Agent
-from vitto.schemas.content import Body
-from vitto.schemas.facts import Fact, ItemFact, ItemJudged, ItemMoved, TaskFact, TaskReceived
+from vitto.schemas.content import Body, Text
+from vitto.schemas.facts import Fact, ItemFact, ItemJudged, ItemMoved, TaskFact, TaskSettled, TextRequested
 from vitto.schemas.items import Item, Judgement, Refusal, TaskRecord
 
-Recall = Callable[[str, str], Judgement | None]
-"""Finds a recorded verdict, by the id of an agent and the digest of a text."""
+
+class Archive(Protocol):
+    """What the rules may look up that is too large for an agent's own state."""
+
+    def judgement(self, agent_id: str, digest: str) -> Judgement | None: ...
+
+    def item(self, item_id: str) -> Item | None: ...
+
+    def text(self, key: str | None) -> Text | None: ...
 
 
 class Draft:
     """The rules read `agent` and add facts. Each fact applies at once, here and nowhere else."""
 
-    def __init__(self, agent: Agent, tasks: dict[str, TaskRecord], recall: Recall, commit_id: str) -> None:
+    def __init__(self, agent: Agent, tasks: dict[str, TaskRecord], archive: Archive, commit_id: str) -> None:
         self.agent = agent
         self.now = agent.now
         self.facts: list[Fact] = []
         self.content: dict[str, Body] = {}
         self._copied = False
         self._tasks = tasks
-        self._recall = recall
+        self._archive = archive
+        self._changed: dict[str, Item] = {}
         self._judged: dict[str, Judgement] = {}
         self._commit_id = commit_id
 
@@ -30,14 +38,24 @@ class Draft:
 
     def judgement(self, digest: str) -> Judgement | None:
         """The verdict that one of today's judges has given on this very text, if any."""
-        return (self._judged.get(digest) or self._recall(self.agent.id, digest)) if self.agent.corpus.judged else None
+        if not self.agent.corpus.judged:
+            return None
+        return self._judged.get(digest) or self._archive.judgement(self.agent.id, digest)
+
+    def item(self, item_id: str) -> Item | None:
+        """Live or not."""
+        return self._changed.get(item_id) or self._archive.item(item_id)
+
+    def text(self, item: Item) -> Text | None:
+        new = self.content.get(item.text or "")
+        return new if isinstance(new, Text) else self._archive.text(item.text)
 
     def record(self, fact: Fact) -> None:
         self.facts.append(fact)
         self.agent.evolve(fact)
 
     def record_task(self, fact: TaskFact) -> None:
-        if not isinstance(fact, TaskReceived):
+        if isinstance(fact, TaskSettled | TextRequested):
             self._own_corpus()
         self.facts.append(fact)
         self._tasks[fact.key] = self.agent.evolve_task(self.task(fact.key), fact)
@@ -46,6 +64,7 @@ class Draft:
         self._own_corpus()
         self.facts.append(fact)
         _, item = self.agent.evolve_item(fact)
+        self._changed[item.id] = item
         if isinstance(fact, ItemJudged):
             self._judged[item.digest] = fact.judgement
 

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from vitto.curation import pool
+from vitto.curation.admission import release
 from vitto.curation.corpus import merit
 from vitto.curation.draft import Draft
 from vitto.curation.gate import Verdict, evidence, objection, verdict
@@ -12,6 +13,9 @@ from vitto.schemas.items import SELF_LEARNED, Item, Outcome, Refusal
 
 _REVERSIBLE = frozenset({None, "failed", "low-score", "pool-full", "duplicate"})
 """The fates that a better outcome can change. None: it was a candidate once."""
+
+_FINAL = frozenset({"withdrawn", "vetoed", "superseded"})
+"""An item that ended so was refused for its text, which no outcome changes."""
 
 
 def holding(reported: Outcome | None, own: Outcome | None) -> Outcome | None:
@@ -34,6 +38,8 @@ def report(draft: Draft, key: str, scope: str | None, outcome: Outcome) -> None:
         if item.source == SELF_LEARNED:
             _rejudge(draft, item, outcome)
     elif task.origin is not None and task.reason in _REVERSIBLE and key not in corpus.wanted:
+        if (ended := draft.item(key)) and ended.reason in _FINAL:
+            return
         if reason := objection(outcome, corpus.policy):
             draft.record_task(TaskSettled(key, reason))
         elif _improves(draft, task.outcome, outcome):
@@ -48,14 +54,12 @@ def _rejudge(draft: Draft, item: Item, outcome: Outcome) -> None:
     lane = agent.corpus.lane(agent.corpus.items[item.id])
     if reason := objection(outcome, agent.policy):
         draft.drop(item, reason)
-    elif lane.verdict is before.verdict:
+    elif lane.verdict is before.verdict or item.approved:
         return
     elif item.status == "active" and lane.verdict is Verdict.REVIEW:
         draft.record_item(ItemMoved(item.id, "review"))
     elif item.status == "review" and not agent.needs_review(lane):
-        # It has had its place and its duplicate check, so only a cap, a toggle or the judge can hold it back.
-        held = agent.barred(lane) or agent.needs_judge(item)
-        draft.record_item(ItemMoved(item.id, "candidate" if held else "active"))
+        release(draft, agent.corpus.items[item.id])
 
 
 def _improves(draft: Draft, before: Outcome | None, after: Outcome) -> bool:

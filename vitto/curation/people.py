@@ -1,24 +1,32 @@
-"""What people ask for: teaching, and configuring an agent."""
+"""What people ask for: teaching, reviewing, and configuring an agent."""
 
+from msgspec.structs import replace
+
+from vitto.curation import conflicts, statements
 from vitto.curation.draft import Draft
+from vitto.schemas.commands import Configure, Review, Teach
 from vitto.schemas.content import Note
-from vitto.schemas.facts import AgentConfigured, ItemAdded
-from vitto.schemas.inbox import Configure, Teach
+from vitto.schemas.facts import AgentConfigured, ItemAdded, ItemAmended
 from vitto.schemas.items import SELF_LEARNED, Item
+from vitto.schemas.keys import derived_id
 
 
 def teach(draft: Draft, command: Teach) -> None:
     """No cap, rate or similarity refuses it. Only the very same text is a repeat.
 
-    If the agent had learned that text by itself, the item keeps its id and becomes the person's.
+    If the agent had learned that text by itself, the item keeps its id and becomes the person's. Teaching
+    again what is in review, or in a conflict, makes it the latest word.
     """
-    twin = draft.agent.corpus.with_text(command.digest)
-    if twin is not None and twin.source != SELF_LEARNED:
+    corpus = draft.agent.corpus
+    twin = corpus.with_text(command.digest)
+    if twin is not None and twin.source != SELF_LEARNED and twin.status == "active" and not corpus.rivals(twin):
         return
-    item_id = command.item_id if twin is None else twin.id
+    serial, item_id = draft.agent.profile.items_added, command.item_id if twin is None else twin.id
+    if twin is None and item_id in corpus.items:  # it has been edited since, and is another text now
+        item_id = derived_id(item_id, serial)
     item = Item(
         id=item_id,
-        serial=draft.agent.profile.items_added,
+        serial=serial,
         created_at=draft.now,
         digest=command.digest,
         text=draft.store(item_id, command.text),
@@ -28,8 +36,31 @@ def teach(draft: Draft, command: Teach) -> None:
         source="taught",
         scope=command.scope,
         topic=command.topic,
+        series=command.series,
+        conflicts=twin.conflicts if twin else (),
     )
     draft.record_item(ItemAdded(item))
+
+
+def review(draft: Draft, command: Review) -> None:
+    """No cap or rate holds back what a person approves."""
+    corpus = draft.agent.corpus
+    if (item := corpus.items.get(command.item_id)) is None:
+        return
+    if not command.approve:
+        draft.drop(item, "withdrawn")
+        return
+    if command.edit is not None:
+        text, digest = command.edit
+        if (twin := corpus.with_text(digest)) and twin.id != item.id:
+            return
+        unscored = replace(item, score=None, judgement=None, vector=None, questions=None)
+        draft.record_item(ItemAdded(replace(unscored, digest=digest, text=draft.store(item.id, text))))
+    draft.record_item(ItemAmended(item.id, approved=True, validated=True))
+    if item.status == "active":
+        conflicts.dismiss(draft, item)
+    else:
+        statements.activate(draft, item)
 
 
 def configure(draft: Draft, command: Configure, agent_key: str) -> None:

@@ -5,7 +5,7 @@ from vitto.curation.corpus import merit
 from vitto.curation.draft import Draft
 from vitto.curation.gate import Verdict, evidence, objection
 from vitto.curation.tokens import fits
-from vitto.schemas.events import COMPLETED, TASK_COMPLETED
+from vitto.schemas.events import COMPLETED, EVALUATION_PREFIX, TASK_COMPLETED
 from vitto.schemas.facts import EventReceived, ItemAdded, PoolTurned, ScopeSeen, TaskReceived, TaskSettled
 from vitto.schemas.inbox import Task
 from vitto.schemas.items import Item, Origin, Outcome, Refusal, grade
@@ -30,6 +30,17 @@ def receive_again(draft: Draft, task: Task, skipped: Refusal | None) -> None:
     draft.record_task(TaskSettled(task.key, skipped or _nominate(draft, task)))
 
 
+def overrule(draft: Draft, task: Task, skipped: Refusal | None) -> None:
+    """Applies a proposal that would have held, had its plugin not failed when the task came."""
+    item = draft.agent.corpus.items.get(task.key)
+    if task.status != COMPLETED:
+        return
+    if item is None and draft.task(task.key).reason:
+        receive_again(draft, task, skipped)
+    elif item is not None and item.unvouched and skipped:
+        draft.drop(item, skipped)
+
+
 def outranks(draft: Draft, outcome: Outcome | None, twin: Item) -> bool:
     """Whether a task should stand in for a waiting candidate that has the very same text."""
     policy = draft.agent.policy
@@ -40,6 +51,8 @@ def outranks(draft: Draft, outcome: Outcome | None, twin: Item) -> bool:
 def _nominate(draft: Draft, task: Task) -> Refusal | None:
     """Makes a task a candidate, or says why not. These checks hold whatever a plugin proposes."""
     agent, policy = draft.agent, draft.agent.policy
+    if task.task_id.startswith(EVALUATION_PREFIX):
+        return "training-eval"
     if not agent.learning:
         return "disabled"
     if reason := objection(task.outcome, policy):

@@ -3,9 +3,9 @@
 from vitto.curation.draft import Draft
 from vitto.curation.gate import Verdict
 from vitto.curation.windows import HOUR
+from vitto.schemas.commands import Judged, Misjudged
 from vitto.schemas.content import Note
 from vitto.schemas.facts import ItemJudged, ItemMoved, TrialScheduled
-from vitto.schemas.inbox import Judged, Misjudged
 from vitto.schemas.items import Judgement, Trial
 
 MOST_STRIKES = 8
@@ -21,13 +21,18 @@ def conclude(draft: Draft, result: Judged) -> None:
     item = agent.corpus.items.get(result.item_id)
     if item is None or item.trial is None:
         return
-    reason = draft.store(f"{item.id}/verdict", Note(result.reason))
-    draft.record_item(ItemJudged(item.id, Judgement(result.score, reason, result.model, result.rubric, result.cost)))
+    record_verdict(draft, result)
     lane = agent.corpus.lane(agent.corpus.items[item.id])
     if lane.verdict is Verdict.DISCARD:
         draft.drop(item, "low-score")
     else:
         draft.record_item(ItemMoved(item.id, "candidate" if agent.barred(lane) else agent.destination(lane)))
+
+
+def record_verdict(draft: Draft, result: Judged) -> None:
+    reason = draft.store(f"{result.item_id}/verdict", Note(result.reason))
+    judgement = Judgement(result.score, reason, result.model, result.rubric, result.cost)
+    draft.record_item(ItemJudged(result.item_id, judgement))
 
 
 def postpone(draft: Draft, failure: Misjudged) -> None:

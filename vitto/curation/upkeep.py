@@ -6,7 +6,7 @@ from vitto.curation.draft import Draft
 from vitto.curation.gate import Verdict
 from vitto.curation.tasks import evict
 from vitto.schemas.facts import ItemMoved
-from vitto.schemas.items import SELF_LEARNED, Item
+from vitto.schemas.items import Item
 
 
 def is_due(agent: Agent) -> bool:
@@ -48,7 +48,7 @@ def _weakest_first(agent: Agent, scope: str | None, topic: str | None) -> list[I
     served = (
         item
         for item in corpus.items.values()
-        if (item.status, item.source, item.scope) == ("active", SELF_LEARNED, scope)
+        if (item.status, item.unvouched, item.scope) == ("active", True, scope)
         and topic in (None, corpus.lane(item).topic)
     )
     return sorted(served, key=corpus.rank, reverse=True)

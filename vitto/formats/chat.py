@@ -1,7 +1,7 @@
 """Chat messages in and out: a conversation read as an example, and an example served as messages."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain, count
 from typing import Any
 
@@ -65,8 +65,10 @@ def example_messages(example: Text) -> list[ChatMessage]:
     return [step_message(Step("user", EXAMPLE_MARK + step.content) if step.role == "user" else step) for step in steps]
 
 
-def knowledge_message(statements: Sequence[str]) -> ChatMessage:
-    return {"role": "system", "content": "\n- ".join(["What your team has taught you:", *statements])}
+def statements_message(sections: Mapping[str, Sequence[str]]) -> ChatMessage:
+    """Takes the statements under each heading."""
+    lists = ("\n- ".join([heading, *statements]) for heading, statements in sections.items() if statements)
+    return {"role": "system", "content": "\n\n".join(lists)}
 
 
 def with_new_call_ids(example: Text, earlier: Sequence[ChatMessage]) -> Text:
@@ -97,6 +99,12 @@ def step_message(step: Step) -> ChatMessage:
     if step.answers is not None:
         message["tool_call_id"] = step.answers
     return message
+
+
+def message_step(message: ChatMessage) -> Step:
+    """Undoes `step_message`."""
+    read = Message.model_validate(message)
+    return Step(read.role, _words(read.content), _calls(read), read.tool_call_id)
 
 
 def _own_turns(messages: Sequence[Message]) -> list[Step]:

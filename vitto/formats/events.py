@@ -79,6 +79,11 @@ def event_type(topic: str) -> type[Event]:
     return EVENT_TYPES[topic]
 
 
+def agent_of(event: Event) -> str:
+    """The agent in whose partition an event is decided."""
+    return NO_AGENT if isinstance(event, SkillExtracted) else event.agent_id
+
+
 def topic_of(value: Any) -> str:
     """The topic that an event belongs on, going by its fields."""
     event = unwrap(value)
@@ -210,7 +215,7 @@ def _report(keys: Keyring, event: OutcomeReported, partition: int, offset: int, 
         time=time,
         outcome=Outcome(time, event.success, event.score),
         task_key=event.task_id and keys.task(scope, event.agent_id, event.task_id),
-        decision_id=event.decision_id,
+        decision_key=event.decision_id and keys.decision(scope, event.agent_id, event.decision_id),
         scope=scope,
     )
 
@@ -218,7 +223,7 @@ def _report(keys: Keyring, event: OutcomeReported, partition: int, offset: int, 
 def _decision(keys: Keyring, event: DecisionCreated, partition: int, offset: int, time: int) -> Decision:
     scope = event.scope or None
     return Decision(
-        identity=keys.digest(DECISION_CREATED, scope, event.agent_id, event.decision_id),
+        identity=keys.decision(scope, event.agent_id, event.decision_id),
         agent_id=event.agent_id,
         partition=partition,
         offset=offset,
@@ -236,16 +241,18 @@ def _decision(keys: Keyring, event: DecisionCreated, partition: int, offset: int
 
 
 def _skill(keys: Keyring, event: SkillExtracted, partition: int, offset: int, time: int) -> Skill:
-    scope, agent_id, stated_time = event.scope or None, event.agent_id or NO_AGENT, event.time and time
+    scope, author, stated_time = event.scope or None, event.agent_id or None, event.time and time
     name, content, tags = scrub(event.name), scrub(event.content), _texts(event.tags)
     description = scrub(event.description) if event.description else None
     version = name, content, description, tags, stated_time
     return Skill(
-        identity=keys.digest(SKILL_EXTRACTED, scope, agent_id, event.skill_id, version),
-        agent_id=agent_id,
+        identity=keys.digest(SKILL_EXTRACTED, scope, author, event.skill_id, version),
+        agent_id=NO_AGENT,
         partition=partition,
         offset=offset,
         time=time,
+        series=keys.digest(SKILL_EXTRACTED, scope, event.skill_id),
+        author=author,
         skill_id=event.skill_id,
         name=name,
         content=content,

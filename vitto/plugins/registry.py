@@ -1,86 +1,84 @@
-"""Checks plugins, orders them, and runs one over a batch so that its faults stay its own."""
+"""A worker's plugins, and the ways in which they are asked: in turn, all at once, or without waiting."""
 
 import asyncio
-import inspect
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from traceback import format_exception_only
-from typing import NamedTuple, get_args
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
-from vitto.errors import SetupError
-from vitto.plugins.api import AgentInfo, Learn, Plugin, Proposal, Skip
-from vitto.plugins.self_learning import SelfLearning
-from vitto.schemas.inbox import Decision, Skill, Task
-from vitto.schemas.items import Refusal
+from vitto.errors import NotFoundError
+from vitto.plugins.answers import Accept, Call, Fault
+from vitto.plugins.api import Plugin
+from vitto.plugins.host import Host
+from vitto.plugins.runner import Runner
+from vitto.plugins.tools import Route, routes_of
 
 DEADLINE = 5.0
-"""The seconds that a plugin has for one batch."""
+"""The seconds that a hook has, or a plugin for one batch of events."""
 
-_HOOKS = frozenset(name for name in vars(Plugin) if name.startswith("on_"))
-_REASONS = get_args(Refusal)
+_MOST_UNAWAITED = 1000
 
-
-class Call(NamedTuple):
-    hook: str
-    event: Task | Decision | Skill
-    agent: AgentInfo
+T = TypeVar("T")
 
 
-class Fault(NamedTuple):
-    error: str
+class Delivery(NamedTuple):
+    """An event for every plugin or, when it is sent again, for `only` one."""
+
+    call: Call
+    only: str | None = None
 
 
-Answer = Proposal | Fault | None
+class Registry:
+    def __init__(self, plugins: Sequence[Plugin], now: Callable[[], int], deadline: float = DEADLINE) -> None:
+        self.runners = {plugin.id: Runner(plugin, now, deadline) for plugin in plugins}
+        self.routes = [route for plugin in plugins for route in routes_of(plugin)]
+        self.tools = {route.name: route for route in self.routes if route.is_tool}
+        self.unawaited: set[asyncio.Task[Any]] = set()
+
+    async def start(self, host: Host) -> None:
+        await asyncio.gather(*(runner.start(host) for runner in self.runners.values()))
+
+    async def stop(self) -> None:
+        for task in self.unawaited:
+            task.cancel()
+        await asyncio.gather(*(runner.stop() for runner in self.runners.values()))
+
+    def runner(self, plugin_id: str) -> Runner:
+        if plugin_id not in self.runners:
+            raise NotFoundError(f"There is no plugin {plugin_id!r}. The plugins are {', '.join(self.runners)}.")
+        return self.runners[plugin_id]
+
+    def tool(self, name: str) -> Route:
+        if name not in self.tools:
+            raise NotFoundError(f"There is no tool {name!r}. The tools are {', '.join(sorted(self.tools))}.")
+        return self.tools[name]
+
+    def having(self, *hooks: str) -> list[Runner]:
+        return [runner for runner in self.runners.values() if not runner.hooks.isdisjoint(hooks)]
+
+    async def chain(self, hook: str, value: T, accept: Accept, arguments: Callable[[T], tuple[Any, ...]]) -> T:
+        """Each plugin gets what the one before made of `value`. One that fails changes nothing."""
+        for runner in self.having(hook):
+            (answered,) = await runner.consult([Call(hook, arguments(value), accept)], "background")
+            if answered is not None and not isinstance(answered, Fault):
+                value = answered
+        return value
+
+    async def poll(self, call: Call, seconds: float | None = None) -> dict[str, Any]:
+        """Asks all that have the hook at once, and gives each one's answer by its id."""
+        runners = self.having(call.hook)
+        answers = await asyncio.gather(*(runner.consult([call], "background", seconds) for runner in runners))
+        return {runner.id: answered for runner, (answered,) in zip(runners, answers, strict=True)}
+
+    def fire(self, call: Call) -> None:
+        if len(self.unawaited) < _MOST_UNAWAITED:
+            self.unawaited.add(task := asyncio.create_task(self.poll(call)))
+            task.add_done_callback(self.unawaited.discard)
 
 
-def registered(extra: Iterable[Plugin] = ()) -> list[Plugin]:
-    """The built-in plugins and `extra`, in the order in which their proposals count."""
-    plugins = [SelfLearning(), *extra]
-    for plugin in plugins:
-        _check(plugin)
-    ids = [plugin.id for plugin in plugins]
-    if twice := {name for name in ids if ids.count(name) > 1}:
-        raise SetupError(f"Two plugins have the id {twice.pop()!r}. Give each its own.")
-    return sorted(plugins, key=lambda plugin: (plugin.priority, plugin.id))
-
-
-async def consult(plugin: Plugin, calls: Sequence[Call], deadline: float = DEADLINE) -> list[Answer]:
-    """One answer for each call, whatever the plugin does."""
-    answers: list[Answer] = []
-    with suppress(TimeoutError):
-        async with asyncio.timeout(deadline) as limit:
-            for call in calls:
-                answer = await _answer(plugin, call)
-                if limit.expired():
-                    break  # the hook caught its cancellation, and no second one will come
-                answers.append(answer)
-    return answers + [Fault(f"the plugin did not answer within {deadline:g} s")] * (len(calls) - len(answers))
-
-
-async def _answer(plugin: Plugin, call: Call) -> Answer:
-    try:
-        answer = await getattr(plugin, call.hook)(call.event, call.agent)
-        if answer is None or type(answer) is Learn or (type(answer) is Skip and answer.reason in _REASONS):
-            return answer
-        error = f"a hook must return Learn, Skip with a known reason, or None, and returned {answer!r}"
-    except (Exception, SystemExit, asyncio.CancelledError) as raised:
-        task = asyncio.current_task()
-        if isinstance(raised, asyncio.CancelledError) and task is not None and task.cancelling():
-            raise  # the deadline, or the worker is stopping
-        error = f"{call.hook} raised {''.join(format_exception_only(raised)).strip()}"
-    return Fault(error.encode(errors="replace").decode())  # a lone surrogate could not be stored
-
-
-def _check(plugin: Plugin) -> None:
-    if isinstance(plugin, type):
-        raise SetupError(f"The plugin {plugin.__name__} is a class. Pass an instance: {plugin.__name__}().")
-    name = type(plugin).__name__
-    if not isinstance(getattr(plugin, "id", None), str):
-        raise SetupError(f"The plugin {name} has no id. Set `id` on its class.")
-    if not isinstance(getattr(plugin, "priority", None), int):
-        raise SetupError(f"{name}.priority must be a whole number. Derive the class from `Plugin` for the default.")
-    for hook in (hook for hook in dir(plugin) if hook.startswith("on_")):
-        if hook not in _HOOKS:
-            raise SetupError(f"{name}.{hook} is no hook. The hooks are {', '.join(sorted(_HOOKS))}.")
-        if not inspect.iscoroutinefunction(getattr(plugin, hook)):
-            raise SetupError(f"{name}.{hook} must be an `async def`.")
+async def deliver(runner: Runner, deliveries: Sequence[Delivery]) -> dict[int, Any]:
+    """A plugin's answers to the deliveries that are for it, by their place in the batch."""
+    its = {
+        n: call for n, (call, only) in enumerate(deliveries) if call.hook in runner.hooks and only in (None, runner.id)
+    }
+    if any(deliveries[number].only for number in its):
+        runner.resume()
+    return dict(zip(its, await runner.consult(list(its.values()), "stream"), strict=True)) if its else {}

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 from vitto.curation.agent import Agent
 from vitto.curation.windows import DAY
 from vitto.projections import spending
 from vitto.projections.fates import explain_wait, switched_off
-from vitto.projections.pages import read_cursor, write_cursor
+from vitto.projections.pages import slice_of
 from vitto.projections.state import State
-from vitto.schemas.content import Note
+from vitto.schemas.inbox import NO_AGENT
 from vitto.schemas.items import Wait
 from vitto.schemas.replies import (
     AgentView,
@@ -38,12 +39,14 @@ def agent_view(state: State, agent: Agent, scope: str | None = None) -> AgentVie
     """With a scope, `corpus` and `blocked_by` are that scope's alone."""
     tally = state.tallies[agent.id]
     outcomes = tally.successes + tally.failures
-    notes = {name: state.store.body(key, Note) for name, key in agent.profile.notes.items()}
+    notes = {name: state.store.note(key) for name, key in agent.profile.notes.items()}
+    trained_at = agent.profile.trained_at
     return AgentView.model_validate(
-        {name: note.value for name, note in notes.items() if note and note.value is not None}
+        {name: note for name, note in notes.items() if note is not None}
         | {
             "agent_id": agent.id,
-            "status": "learning" if agent.learning else "disabled",
+            "status": "trained" if trained_at else "learning" if agent.learning else "disabled",
+            "trained_at": trained_at and datetime.fromtimestamp(trained_at / 1000, UTC),
             "self_learning_enabled": agent.profile.self_learning,
             "policy": agent.policy,
             "corpus": corpus_counts([agent], scope),
@@ -57,31 +60,27 @@ def agent_view(state: State, agent: Agent, scope: str | None = None) -> AgentVie
 
 def list_agents(state: State, query: PageQuery, now: int) -> Page[AgentView]:
     """In order of id. With a scope, those that have an item in it."""
-    ids = sorted(state.agent_ids())
-    if scope := query.scope or None:
-        corpora = ((agent_id, state.corpora[agent_id]) for agent_id in ids)
-        ids = [
-            agent_id
-            for agent_id, c in corpora
-            if c.active[scope] or c.knowledge[scope] or c.review[scope] or c.waiting[scope]
-        ]
-    after = read_cursor(query.cursor, str) if query.cursor else ""
-    rest = [agent_id for agent_id in ids if agent_id > after]
-    return Page[AgentView](
-        items=[agent_view(state, state.agent(agent_id, now), scope) for agent_id in rest[: query.limit]],
-        total=len(ids),
-        next_cursor=write_cursor(rest[query.limit - 1]) if len(rest) > query.limit else None,
-    )
+    agents, scope = [state.agent(agent_id, now) for agent_id in state.agent_ids()], query.scope or None
+    if scope:
+        agents = [agent for agent in agents if any(dict(corpus_counts([agent], scope)).values())]
+    page, cursor = slice_of(agents, query, lambda agent: agent.id, str)
+    views = [agent_view(state, agent, scope) for agent in page]
+    return Page[AgentView](items=views, total=len(agents), next_cursor=cursor)
 
 
 def corpus_counts(agents: list[Agent], scope: str | None = None) -> CorpusCounts:
     def total(counters: Iterable[Counter[str | None]]) -> int:
         return sum(counter[scope] if scope else counter.total() for counter in counters)
 
-    knowledge = total(agent.corpus.knowledge for agent in agents)
+    statements = Counter[str]()
+    for agent in agents:
+        for (kind, its_scope), count in agent.corpus.statements.items():
+            statements[kind] += count if scope in (None, its_scope) else 0
     return CorpusCounts(
-        active=total(agent.corpus.active for agent in agents) + knowledge,
-        knowledge=knowledge,
+        active=total(agent.corpus.active for agent in agents) + statements.total(),
+        knowledge=statements["knowledge"],
+        patterns=statements["pattern"],
+        memories=statements["memory"],
         self_learned=total(agent.corpus.self_learned for agent in agents),
         review=total(agent.corpus.review for agent in agents),
         candidates=total(agent.corpus.waiting for agent in agents),
@@ -121,7 +120,7 @@ def self_learning_stats(state: State, agents: list[Agent], now: int) -> SelfLear
     return SelfLearningStats(
         total_learned=sum(ever for _, ever, _ in learners),
         today_count=sum(today for _, _, today in learners),
-        review_queue_size=corpus_counts(agents).review,
+        review_queue_size=corpus_counts([*agents, state.agent(NO_AGENT, now)]).review,
         rejected_today=sum(agent.windows.rejected_today for agent in agents),
         top_agent_learner=learners[0][0] if learners else None,
         learning=learning(state, agents, now),

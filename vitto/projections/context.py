@@ -1,83 +1,155 @@
-"""Chooses the knowledge and the examples to put in front of a prompt."""
+"""Chooses the statements and the examples to put in front of a prompt."""
 
-import numpy as np
+from collections.abc import Iterable, Iterator
 
-from vitto.adapters.embeddings import Array, array
 from vitto.adapters.qdrant import Shelf
 from vitto.curation import tokens
 from vitto.curation.agent import Agent
 from vitto.curation.duplicates import LONG_PREAMBLE
 from vitto.curation.preamble import own_parts
-from vitto.formats.chat import example_messages, knowledge_message, plain_text, with_new_call_ids
-from vitto.projections.index import ExampleIndex
+from vitto.formats.chat import plain_text
+from vitto.plugins.api import Brief
+from vitto.projections import shelves
+from vitto.projections.basket import Basket
+from vitto.projections.folder import Projections
+from vitto.projections.index import STATEMENTS, ItemIndex
 from vitto.projections.items import item_view
 from vitto.projections.search import search
-from vitto.projections.store import Store
-from vitto.schemas.content import Text
-from vitto.schemas.items import Item
-from vitto.schemas.replies import Context
-from vitto.schemas.requests import ContextRequest
+from vitto.projections.twins import cosine
+from vitto.schemas.content import Text, Vector
+from vitto.schemas.items import FROM_PEOPLE, Item
+from vitto.schemas.replies import ItemView
 
-DEFAULT_K = 4
 RELEVANCE_FLOOR = 0.35
-"""The least cosine between a prompt and an example that is served for it."""
+"""The least cosine between a prompt and an example or a memory that is served for it."""
 
+OVERRULED = 0.8
+"""A learned statement that is closer than this to a taught one is left out, whether or not they agree."""
+
+_NO_FLOOR = -1  # a rule such as "always use OnPush" needn't resemble a task that it governs
 _SPARE_HITS = 12  # for those that turn out too long, or no longer active
 
-
-async def assemble(agent: Agent, request: ContextRequest, index: ExampleIndex, store: Store) -> Context:
-    """The most relevant active items of the request's scope, or of none, that fit its limits."""
-    k = DEFAULT_K if request.k is None else request.k
-    budget = agent.policy.context_tokens if request.max_tokens is None else request.max_tokens
-    scope, context = request.scope or None, Context()
-    if not (k and request.prompt.strip()):
-        return context
-    await index.refresh(agent.id)
-    focus = index.focus(agent.id, plain_text(request.prompt, "").prompt)
-    shelves = [Shelf(agent.id, s, "active") for s in {scope, None} if agent.corpus.active[s]]
-    known = await knowledge(agent, scope, focus, k, budget // 2 if shelves else budget, index, store)
-    context.knowledge = [item_view(agent, item, text, store) for item, text in known]
-    context.tokens = sum(tokens.cost(text) for _, text in known)
-    ranked = await search(shelves, focus, k + _SPARE_HITS, RELEVANCE_FLOOR, index) if shelves else []
-
-    for item_id in ranked:
-        item = agent.corpus.items.get(item_id)
-        text = store.body(item.text, Text) if item and item.status == "active" else None
-        if item is None or text is None or not await _related(focus, index.focus(agent.id, text.prompt), index):
-            continue
-        shown = with_new_call_ids(text, context.messages)
-        if context.tokens + (cost := tokens.cost(shown)) <= budget:
-            context.tokens += cost
-            context.examples.append(item_view(agent, item, text, store))
-            context.messages[:0] = example_messages(shown)  # the best stands next to the caller's prompt
-            if len(context.examples) == k:
-                break
-    if known:
-        context.messages.insert(0, knowledge_message([text.prompt for _, text in known]))
-    return context
+_Owned = tuple[str, Item]
 
 
-async def knowledge(
-    agent: Agent, scope: str | None, prompt: str, most: int, budget: int, index: ExampleIndex, store: Store
-) -> list[tuple[Item, Text]]:
-    """Best first, with no floor: a rule such as "always use OnPush" needn't resemble a task that it governs."""
-    shelves = [Shelf(agent.id, s, "active", "knowledge") for s in {scope, None} if agent.corpus.knowledge[s]]
-    if not shelves:
-        return []
-    await index.refresh(agent.id)
-    chosen: list[tuple[Item, Text]] = []
-    for item in filter(None, map(agent.corpus.items.get, await search(shelves, prompt, most + _SPARE_HITS, -1, index))):
-        text = store.body(item.text, Text) if item.status == "active" else None
-        if text and len(chosen) < most and (cost := tokens.cost(text)) <= budget:
-            budget -= cost
-            chosen.append((item, text))
-    return chosen
+class Chooser:
+    """For one agent, one scope and one prompt. It sees that scope's items, and those with no scope."""
+
+    def __init__(self, projections: Projections, agent: Agent, scope: str | None) -> None:
+        self._state, self._store, self._index = projections.state, projections.state.store, projections.index
+        self._agent, self._scope = agent, scope
+        self._own = shelves.of_agent(agent.id)
+        self._vectors: dict[str | None, Vector | None] = {}
+
+    async def fill(self, brief: Brief) -> Basket:
+        """Statements take at most half of the tokens where there are examples."""
+        agent, basket, k = self._agent, Basket(brief.max_tokens), brief.k
+        if not (k and brief.prompt.strip()):
+            return basket
+        focus = await self.focus(brief.prompt)
+        examples = [Shelf(self._own, s, "active") for s in {self._scope, None} if agent.corpus.active[s]]
+        share = 0.5 if examples else 1
+        matching = [self._own, *shelves.of_tags(self._state.specializations(agent))]
+        taught = await self._ranked([self._own], shelves.TAUGHT, focus, k)
+        learned = self._not_overruled(await self._ranked(matching, "knowledge", focus, k), taught)
+        patterns = self._not_overruled(await self._ranked(matching, "pattern", focus, k), taught)
+
+        def take(found: Iterable[ItemView], most: int) -> int:
+            taken, views = 0, iter(found)
+            while taken < most and (view := next(views, None)):
+                taken += basket.add(view, share)
+            return taken
+
+        take(self._views(learned), k - take(self._views(taught), k - min(len(learned), k // 2)))
+        take(self._views(patterns), k)
+        take(self._views(self._not_overruled(self._active(list(brief.item_ids)), taught)), k)
+        if examples:
+            await self._add_examples(basket, examples, focus, k)
+        return basket
+
+    async def focus(self, prompt: str) -> str:
+        await self._index.refresh(self._agent.id)
+        return self._index.focus(self._agent.id, plain_text(prompt, "").prompt)
+
+    async def conventions(self, about: str, most: int, budget: int) -> list[str]:
+        """The taught knowledge that a judge should hold a text to."""
+        chosen: list[str] = []
+        for view in self._views(await self._ranked([self._own], shelves.TAUGHT, about, most)):
+            if view.content and len(chosen) < most and (cost := tokens.cost(Text(view.content, ""))) <= budget:
+                budget -= cost
+                chosen.append(view.content)
+        return chosen
+
+    async def memories(self, prompt: str, most: int) -> list[ItemView]:
+        """Every agent's, by meaning."""
+        if not self._index.stock.shelves([shelves.EVERYONE], self._scope, "memory"):
+            return []
+        found = await self._ranked([shelves.EVERYONE], "memory", await self.focus(prompt), most, RELEVANCE_FLOOR)
+        return list(self._views(found[:most]))
+
+    async def _add_examples(self, basket: Basket, examples: list[Shelf], focus: str, k: int) -> None:
+        agent, index, taken = self._agent, self._index, 0
+        ranked = map(agent.corpus.items.get, await search(examples, focus, k + _SPARE_HITS, RELEVANCE_FLOOR, index))
+        active = self._newer_first([item for item in ranked if item and item.status == "active"])
+        for item in active:
+            # Within one scope, a self-learned twin of a lesson has been retired already.
+            lessons = [other for other in active if other.scope != item.scope and other.source in FROM_PEOPLE]
+            if item.unvouched and self._is_close(item, lessons, agent.policy.duplicate_threshold):
+                continue
+            text = self._store.body(item.text, Text)
+            if text and await _related(focus, index.focus(agent.id, text.prompt), index):
+                taken += basket.add(item_view(self._state, agent, item, text))
+                if taken == k:
+                    return
+
+    async def _ranked(
+        self, holders: list[str], kind: str, focus: str, k: int, floor: float = _NO_FLOOR
+    ) -> list[_Owned]:
+        if not (stocked := self._index.stock.shelves(holders, self._scope, kind)):
+            return []
+        await self._index.refresh(STATEMENTS)
+        found = self._active(await search(stocked, focus, k + _SPARE_HITS, floor, self._index))
+        if kind != shelves.TAUGHT:
+            return found
+        return [(self._agent.id, item) for item in self._newer_first([item for _, item in found])]
+
+    def _active(self, item_ids: list[str]) -> list[_Owned]:
+        owned = self._store.owned(item_ids)
+        found = (owned[item_id] for item_id in item_ids if item_id in owned)
+        return [(a, item) for a, item in found if item.status == "active" and item.scope in (self._scope, None)]
+
+    def _newer_first(self, ranked: list[Item]) -> list[Item]:
+        """Puts in front of each item the newer ones that it is in conflict with."""
+        ordered: dict[str, Item] = {}
+        for item in ranked:
+            newer = [rival for rival in self._agent.corpus.rivals(item) if rival.serial > item.serial]
+            for each in [*newer, item]:
+                ordered.setdefault(each.id, each)
+        return list(ordered.values())
+
+    def _not_overruled(self, learned: list[_Owned], taught: list[_Owned]) -> list[_Owned]:
+        lessons = [item for _, item in taught]
+        return [(agent_id, item) for agent_id, item in learned if not self._is_close(item, lessons, OVERRULED)]
+
+    def _is_close(self, item: Item, others: list[Item], threshold: float) -> bool:
+        vector = self._vector(item.vector) if others else None
+        theirs = filter(None, (self._vector(other.vector) for other in others))
+        return vector is not None and any(cosine(vector, its) > threshold for its in theirs)
+
+    def _vector(self, key: str | None) -> Vector | None:
+        if key not in self._vectors:
+            self._vectors[key] = self._store.body(key, Vector)
+        return self._vectors[key]
+
+    def _views(self, found: Iterable[_Owned]) -> Iterator[ItemView]:
+        for agent_id, item in found:
+            if text := self._store.body(item.text, Text):
+                yield item_view(self._state, self._state.agent(agent_id, self._agent.now), item, text)
 
 
-async def _related(first: str, second: str, index: ExampleIndex) -> bool:
+async def _related(first: str, second: str, index: ItemIndex) -> bool:
     """False if all that two prompts have in common is a preamble that too few examples yet show to be one."""
     own = own_parts(first, second, LONG_PREAMBLE) if min(len(first), len(second)) > LONG_PREAMBLE else None
     if own is None or own == (first, second) or not all(own):
         return True
-    vectors: list[Array] = [array(vector) for vector in await index.embedder.embed(list(own))]
-    return bool(np.dot(*vectors) >= RELEVANCE_FLOOR)
+    return cosine(*await index.embedder.embed(list(own))) >= RELEVANCE_FLOOR

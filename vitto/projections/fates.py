@@ -22,7 +22,11 @@ _REFUSALS: dict[Refusal, str] = {
     "low-score": "Its score is below {reviewScore:g}.",
     "pool-full": "The pool of {poolSize:,} waiting candidates was full.",
     "text-expired": "Its text was needed again, and Kafka no longer has it.",
-    "plugin-error": "A plugin failed on it. The cause is in vitto.dead-letters.",
+    "plugin-error": "A plugin failed on it. `vitto dead-letters` or the log has the cause.",
+    "vetoed": "A plugin's admission hook refused it. The log has its reason.",
+    "withdrawn": "A person rejected it.",
+    "superseded": "A newer item, or one that a person taught, has taken its place.",
+    "merged": "Another item says the same.",
     "judge-failed": "The judge gave no usable score in several tries, so it waits for a person. The log has the cause.",
 }
 
@@ -60,7 +64,7 @@ def explain_wait(agent: Agent, lane: Lane, wait: Wait) -> str:
         case "no-verdict" if lane.stage is Stage.DEFERRED:
             return "A task with much the same prompt is with the judge, whose verdict decides if this is a duplicate."
         case "no-verdict" if corpus.judged:
-            return " ".join(["It waits for the judge.", *outages(agent.budget, agent.defaults)])
+            return " ".join(["It waits for the judge.", *outages(agent.budget, agent.defaults.judges)])
         case "no-verdict":
             return "No score or verified success was reported, and no model is set to judge. Report an outcome."
         case "rate" if agent.windows.places_today >= policy.per_day:
@@ -98,6 +102,8 @@ def _live(agent: Agent, item: Item) -> str:
         return explain_wait(agent, lane, wait) if wait else "It is on its way to the gate."
     if item.source != SELF_LEARNED:
         return "A person taught the same example, which is served."
+    if item.approved:
+        return "A person approved it, and it is served."
     if item.reason:
         return _REFUSALS[item.reason]
     grounds = "a verified success" if item.grade is None else f"a score of {item.grade:.3g}"

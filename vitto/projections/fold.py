@@ -7,7 +7,8 @@ from msgspec.structs import astuple, replace
 
 from vitto.curation.agent import UNKNOWN_TASK, Agent
 from vitto.errors import FormatError
-from vitto.projections.index import ExampleIndex
+from vitto.projections import documents, journal
+from vitto.projections.index import STATEMENTS, ItemIndex
 from vitto.projections.state import State, Tally
 from vitto.schemas import facts
 from vitto.schemas.content import read_content
@@ -25,14 +26,17 @@ def follows(record: Commit | Part, head: Head) -> bool:
 class _Changes:
     """What one commit does to the store."""
 
+    partition: int
     tasks: dict[str, TaskRecord]
     items: dict[str, tuple[str, Item]] = field(default_factory=dict)
     named_before: set[str | None] = field(default_factory=set)
     named_after: set[str | None] = field(default_factory=set)
+    released: list[str] = field(default_factory=list)  # even if this commit named it
+    entries: list[journal.Entry] = field(default_factory=list)
 
 
 class Fold:
-    def __init__(self, state: State, index: ExampleIndex) -> None:
+    def __init__(self, state: State, index: ItemIndex) -> None:
         self._state, self._store, self._index = state, state.store, index
         self.stirred: set[str] = set()
         """The agents that may have a job to run. Whoever runs jobs empties it."""
@@ -54,7 +58,7 @@ class Fold:
         elif record.content > head.content_position:
             return False
         else:
-            self._apply(partition, self._whole(partition, record), record.time)
+            entries = self._apply(partition, self._whole(partition, record), record.time)
             head = replace(
                 head,
                 id=record.id,
@@ -63,6 +67,7 @@ class Fold:
                 covered=record.covered,
                 sources=head.sources | record.sources,
                 repeated=head.repeated + record.repeated,
+                announced=head.announced + entries,
             )
         self._state.heads[partition] = replace(head, ledger_position=offset + 1)
         return True
@@ -77,39 +82,70 @@ class Fold:
                 whole.setdefault(agent_id, []).extend(share)
         return whole
 
-    def _apply(self, partition: int, whole: Facts, time: int) -> None:
+    def _apply(self, partition: int, whole: Facts, time: int) -> int:
+        """Returns how many entries it has added to the journal."""
         store = self._store
         keys = [fact.key for share in whole.values() for fact in share if isinstance(fact, facts.TaskFact)]
-        changes = _Changes(store.tasks(keys))
+        changes = _Changes(partition, store.tasks(keys))
         for agent_id, share in whole.items():
             agent = self._state.agent(agent_id, time)
             self._state.put(agent, self._evolve(agent, share, changes))
         store.put_tasks(changes.tasks)
+        if changes.items:
+            self._put_items(changes, time)
 
-        before = store.items(changes.items)
-        for item in before.values():
-            changes.named_before.update((item.text, item.vector))
-        for agent_id, item in changes.items.values():
-            changes.named_after.update((item.text, item.vector))
-            if item.status in ADMITTED or (item.id in before and before[item.id].status in ADMITTED):
-                self._index.outdate(agent_id, [item.id])
-        store.put_items(changes.items.values(), time)
+        changes.released += documents.expire_letters(store, partition, time)
+        if changes.entries:
+            written = self._state.head(partition).announced
+            changes.released += journal.write(store, partition, written, time, changes.entries)
         store.claim_content(filter(None, changes.named_after - changes.named_before))
-        store.release_content(partition, list(filter(None, changes.named_before - changes.named_after)))
+        store.release_content(partition, [*filter(None, changes.named_before - changes.named_after), *changes.released])
+        return len(changes.entries)
+
+    def _put_items(self, changes: _Changes, time: int) -> None:
+        state, stored, statements = self._state, self._store.items(changes.items), []
+        for agent_id, item in changes.items.values():
+            changes.named_after.update(item.content)
+            if before := stored.get(item.id):
+                changes.named_before.update(before.content)
+            if item.status in ADMITTED or (before and before.status in ADMITTED):
+                self._index.outdate(agent_id if item.kind == "example" else STATEMENTS, [item.id])
+                if item.kind != "example":
+                    statements.append((agent_id, item))
+            if entry := journal.about_item(agent_id, before, item):
+                changes.entries.append(entry)
+            if item.author and item.author not in state.profiles:  # a blank agent changes no rule's result
+                state.put(state.agent(item.author, 0), Tally())
+        self._store.put_items(changes.items.values(), time)
+        self._index.stock.update(statements)
+
+    def _take_paper(self, agent: Agent, fact: facts.PaperFact, changes: _Changes) -> None:
+        if isinstance(fact, facts.DocumentRemoved):
+            changes.released += documents.remove(self._store, fact.id)
+            return
+        changes.named_after.add(fact.content)
+        if isinstance(fact, facts.Announced):
+            changes.entries.append(journal.Entry(fact.name, agent.id, content=fact.content))
+        else:
+            replaced = documents.file(self._store, changes.partition, agent.id, agent.now, fact)
+            changes.released += [key for key in replaced if key != fact.content]
 
     def _evolve(self, agent: Agent, share: list[facts.Fact], changes: _Changes) -> Tally:
         events, invalid, tasks, successes, failures = astuple(self._state.tallies.get(agent.id) or Tally())
-        notes, stirred = agent.profile.notes, False
+        notes, stirred, discarded = agent.profile.notes, False, 0
         for fact in share:
             if isinstance(fact, facts.TaskFact):
                 before = changes.tasks.get(fact.key, UNKNOWN_TASK)
                 after = changes.tasks[fact.key] = agent.evolve_task(before, fact)
+                if isinstance(fact, facts.DecisionSettled):
+                    continue
                 was, now = before.outcome and before.outcome.success, after.outcome and after.outcome.success
                 tasks += after.arrived and not before.arrived
                 successes += (now is True) - (was is True)
                 failures += (now is False) - (was is False)
                 if isinstance(fact, facts.TaskReceived):
                     events += 1
+                    discarded += fact.reason == "low-score"
                 elif not isinstance(fact, facts.OutcomeRecorded):
                     self._store.put_wanted(agent.id, fact.key, fact.key in agent.corpus.wanted)
                     stirred = True
@@ -130,12 +166,16 @@ class Fold:
                 invalid += 1
             elif isinstance(fact, facts.BudgetFact):
                 self._state.budget.evolve(fact, agent.now)
+            elif isinstance(fact, facts.PaperFact):
+                self._take_paper(agent, fact, changes)
             else:
                 agent.evolve(fact)
                 stirred = True
         if agent.profile.notes is not notes:
             changes.named_before.update(notes.values())
             changes.named_after.update(agent.profile.notes.values())
+        if discarded:
+            changes.entries.append(journal.about_discarded(agent.id, discarded))
         if stirred:
             self.stirred.add(agent.id)
         return Tally(events, invalid, tasks, successes, failures)

@@ -7,7 +7,7 @@ from pathlib import Path
 from vitto.adapters.embeddings import MODEL, Embedder
 from vitto.adapters.qdrant import EdgeIndex
 from vitto.projections.fold import Fold
-from vitto.projections.index import ExampleIndex
+from vitto.projections.index import ItemIndex
 from vitto.projections.state import NewTable, State
 from vitto.projections.store import LAYOUT, Store
 from vitto.schemas.keys import Keyring
@@ -28,7 +28,7 @@ class Projections:
             shutil.rmtree(folder)
         folder.mkdir(parents=True, exist_ok=True)
         self.state = State(Store(database), defaults, new_table)
-        self.index = ExampleIndex(self.state, EdgeIndex(vectors), embedder)
+        self.index = ItemIndex(self.state, EdgeIndex(vectors), embedder)
         self.fold = Fold(self.state, self.index)
         if not stamp_file.exists():
             stamp_file.write_text(stamp)

@@ -9,20 +9,28 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from vitto.adapters.embeddings import Embedder, array, basis
-from vitto.adapters.qdrant import EdgeIndex, Point, Shelf
+from vitto.adapters.qdrant import EdgeIndex, Point
+from vitto.projections import shelves
 from vitto.projections.boilerplate import Boilerplate
 from vitto.projections.state import State
 from vitto.schemas.content import Text, Vector
+from vitto.schemas.inbox import NO_AGENT
 from vitto.schemas.items import ADMITTED, Item
+from vitto.schemas.keys import derived_id
 
+STATEMENTS = NO_AGENT
+"""Stands for an agent in `outdate` and `refresh`. All statements wait together, since any agent may read them."""
+
+MOST_QUESTIONS = 5
 _AT_ONCE = 64
 
 
-class ExampleIndex:
+class ItemIndex:
     def __init__(self, state: State, qdrant: EdgeIndex, embedder: Embedder) -> None:
         self.qdrant, self.embedder = qdrant, embedder
         self._state, self._db = state, state.store.db
         self._boilerplate = Boilerplate(self._db)
+        self.stock = shelves.Stock(self._db)
         self._locks = defaultdict[str, asyncio.Lock](asyncio.Lock)
         self.focus = self._boilerplate.focus
         self.outdated = {agent_id for (agent_id,) in self._db.execute("select distinct agent from unindexed")}
@@ -38,27 +46,44 @@ class ExampleIndex:
         query = "select rowid, id from unindexed where agent = ? order by rowid limit ?"
         async with self._locks[agent_id]:
             while rows := self._db.execute(query, [agent_id, _AT_ONCE]).fetchall():
-                await self._index(agent_id, list(dict.fromkeys(item_id for _, item_id in rows)))
+                item_ids = list(dict.fromkeys(item_id for _, item_id in rows))
+                await (self._statements(item_ids) if agent_id == STATEMENTS else self._examples(agent_id, item_ids))
                 self._db.executemany("delete from unindexed where rowid = ?", [row[:1] for row in rows])
                 await asyncio.sleep(0)
             self.outdated.discard(agent_id)
 
-    async def _index(self, agent_id: str, item_ids: list[str]) -> None:
+    async def _examples(self, agent_id: str, item_ids: list[str]) -> None:
         store, corpus = self._state.store, self._state.corpora[agent_id]
         size = corpus.active.total() + corpus.review.total()
         prompts: list[tuple[Item, str]] = []
         for item in filter(None, map(corpus.items.get, item_ids)):
             if item.status in ADMITTED and (text := store.body(item.text, Text)):
                 prompts.append((item, text.prompt))
-        admitted = {item.id: prompt if item.kind == "example" else "" for item, prompt in prompts}
+        admitted = {item.id: prompt for item, prompt in prompts}
         gone = [item_id for item_id in item_ids if item_id not in admitted]
         self.outdate(agent_id, self._boilerplate.update(agent_id, admitted, gone, size))
-        points = []
-        for item, prompt in prompts:
-            focus = self.focus(agent_id, prompt) if item.kind == "example" else prompt
-            vector = store.body(item.vector, Vector)
-            if vector is None or vector.basis != basis(focus):
-                (vector,) = await self.embedder.embed([focus], background=True)
-            points.append(Point(item.id, Shelf(agent_id, item.scope, item.status, item.kind), array(vector), focus))
-        self.qdrant.put(points)
+        self.qdrant.put([await self._point(agent_id, item, self.focus(agent_id, prompt)) for item, prompt in prompts])
         self.qdrant.remove(gone)
+
+    async def _statements(self, item_ids: list[str]) -> None:
+        """A statement has a point of its own, and one for each question that it answers."""
+        store, points = self._state.store, []
+        for agent_id, item in store.owned(item_ids).values():
+            if item.status in ADMITTED and (text := store.body(item.text, Text)):
+                questions = (store.note(item.questions) or [])[:MOST_QUESTIONS]
+                points.append(own := await self._point(agent_id, item, text.prompt))
+                vectors = await self.embedder.embed(questions, background=True) if questions else []
+                for number, (question, vector) in enumerate(zip(questions, vectors, strict=True)):
+                    points.append(Point(derived_id(item.id, number), own.shelves, array(vector), question, item.id))
+        possible = {*item_ids, *(derived_id(i, number) for i in item_ids for number in range(MOST_QUESTIONS))}
+        self.qdrant.put(points)
+        self.qdrant.remove(list(possible - {point.id for point in points}))
+
+    async def vector(self, item: Item, focus: str) -> Vector:
+        vector = self._state.store.body(item.vector, Vector)
+        if vector is None or vector.basis != basis(focus):
+            (vector,) = await self.embedder.embed([focus], background=True)
+        return vector
+
+    async def _point(self, agent_id: str, item: Item, focus: str) -> Point:
+        return Point(item.id, shelves.of_item(agent_id, item), array(await self.vector(item, focus)), focus)

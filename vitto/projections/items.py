@@ -1,46 +1,53 @@
 """Queries on items."""
 
 from datetime import UTC, datetime
-from typing import Annotated
 
-from msgspec import Meta
-
+from vitto.adapters.qdrant import Shelf
 from vitto.curation.agent import Agent
+from vitto.curation.training import awaits_validation
 from vitto.formats.chat import step_message
-from vitto.projections.pages import read_cursor, write_cursor
+from vitto.projections import shelves
+from vitto.projections.index import STATEMENTS, ItemIndex
+from vitto.projections.pages import Number, read_cursor, slice_of, write_cursor
+from vitto.projections.search import search
 from vitto.projections.state import State
 from vitto.projections.store import Store, unpack_body, unpack_item
-from vitto.schemas.content import Note, Text
+from vitto.schemas.content import Text
 from vitto.schemas.costs import DOLLAR
 from vitto.schemas.items import Item, Judgement, Refusal, Wait
-from vitto.schemas.replies import ItemView, Page, VerdictView
-from vitto.schemas.requests import ItemQuery
+from vitto.schemas.records import encode
+from vitto.schemas.replies import Conflict, ItemView, Page, VerdictView
+from vitto.schemas.requests import AgentQuery, ItemQuery, PageQuery
 
-_Number = Annotated[int, Meta(ge=0, le=2**62)]
+_SEARCH_FLOOR, _MOST_FOUND = 0.2, 1000  # lower than context's floor, since a person sifts the results
 
 
 def reason_for(agent: Agent, item: Item) -> Refusal | Wait | None:
     """Why an item was dropped, or what it waits for at present."""
-    return agent.wait(agent.corpus.lane(item)) if item.status == "candidate" else item.reason
+    is_pooled = item.status == "candidate" and item.kind == "example"
+    return agent.wait(agent.corpus.lane(item)) if is_pooled else item.reason
 
 
 def verdict_view(judgement: Judgement, store: Store) -> VerdictView:
-    note = store.body(judgement.reason, Note)
     return VerdictView(
         score=judgement.score,
-        reason=str(note.value) if note and note.value else None,
+        reason=store.note(judgement.reason) or None,
         model=judgement.model,
         rubric_version=judgement.rubric,
         cost_usd=judgement.cost / DOLLAR,
     )
 
 
-def item_view(agent: Agent, item: Item, text: Text | None, store: Store) -> ItemView:
+def item_view(state: State, agent: Agent, item: Item, text: Text | None = None) -> ItemView:
+    store = state.store
+    text = text or store.body(item.text, Text)
     example, content = (text, None) if item.kind == "example" else (None, text and text.prompt)
+    decided = store.tasks([item.id]).get(item.id) if item.kind == "memory" else None
     return ItemView(
         id=item.id,
-        agent_id=agent.id,
+        agent_id=item.author or agent.id or None,
         kind=item.kind,
+        type="learning" if item.kind == "memory" else None,
         status=item.status,
         source=item.source,
         prompt=example and example.prompt,
@@ -49,21 +56,35 @@ def item_view(agent: Agent, item: Item, text: Text | None, store: Store) -> Item
         content=content,
         score=item.grade,
         verdict=item.judgement and verdict_view(item.judgement, store),
+        validated=item.validated,
+        approved=item.approved,
         topic=item.topic,
         scope=item.scope,
         task_id=item.task_id,
+        task_ids=list(item.cites),
+        decision_id=item.decision_id,
+        success=decided.outcome.success if decided and decided.outcome else None,
+        skill_id=item.skill_id,
+        tags=list(item.tags),
+        conflicts_with=[rival.id for rival in agent.corpus.rivals(item)],
         reason=reason_for(agent, item),
         created_at=datetime.fromtimestamp(item.created_at / 1000, UTC),
     )
 
 
 def list_items(state: State, query: ItemQuery, now: int) -> Page[ItemView]:
-    """Newest first. `q` matches any part of the prompt or the output, whatever its letter case."""
-    store, db = state.store, state.store.db
-    filters = {"agent": query.agent_id, "status": query.status, "kind": query.kind, "source": query.source}
-    given = {column: value for column, value in (filters | {"scope": query.scope}).items() if value}
-    where = " and ".join([f"{column} = ?" for column in given] or ["true"])
-    values: list[object] = [*given.values()]
+    """Newest first. An agent's items include the knowledge and the patterns that reach it from elsewhere.
+
+    `q` matches any part of the text, whatever its letter case.
+    """
+    db = state.store.db
+    filters = {"status": query.status, "kind": query.kind, "source": query.source, "scope": query.scope}
+    where = " and ".join([f"{column} = ?" for column, value in filters.items() if value] or ["true"])
+    values: list[object] = [value for value in filters.values() if value]
+    if query.agent_id:
+        tags = shelves.of_tags(state.specializations(state.agent(query.agent_id, now)))
+        where += " and (agent = ? or id in (select id from shelved where holder in (select value from json_each(?))))"
+        values += [query.agent_id, encode([shelves.of_agent(query.agent_id), *tags]).decode()]
     if query.q:
         where += " and exists (select 1 from content where key = text and mentions(body, ?))"
         values.append(query.q.casefold())
@@ -71,7 +92,7 @@ def list_items(state: State, query: ItemQuery, now: int) -> Page[ItemView]:
     (total,) = db.execute(f"select count(*) from items where {where}", values).fetchone()
     if query.cursor:
         where += " and (created_at, serial, id) < (?, ?, ?)"
-        values += read_cursor(query.cursor, tuple[_Number, _Number, str])
+        values += read_cursor(query.cursor, tuple[Number, Number, str])
     rows = db.execute(
         f"select agent, item from items where {where} order by created_at desc, serial desc, id desc limit ?",
         [*values, query.limit + 1],
@@ -79,10 +100,43 @@ def list_items(state: State, query: ItemQuery, now: int) -> Page[ItemView]:
     page = [(agent_id, unpack_item(item)) for agent_id, item in rows[: query.limit]]
     last = page[-1][1] if len(rows) > query.limit else None
     return Page[ItemView](
-        items=[item_view(state.agent(a, now), item, store.body(item.text, Text), store) for a, item in page],
+        items=[item_view(state, state.agent(agent_id, now), item) for agent_id, item in page],
         total=total,
         next_cursor=last and write_cursor((last.created_at, last.serial, last.id)),
     )
+
+
+async def search_memories(state: State, index: ItemIndex, query: AgentQuery, words: str, now: int) -> Page[ItemView]:
+    """The active ones, by meaning, best first."""
+    holder = shelves.of_agent(query.agent_id) if query.agent_id else shelves.EVERYONE
+    shelf = Shelf(holder, query.scope, "active", "memory") if query.scope else shelves.in_any_scope(holder)
+    await index.refresh(STATEMENTS)
+    found = await search([shelf], words, _MOST_FOUND, _SEARCH_FLOOR, index)
+    ids, cursor = slice_of(list(enumerate(found)), query, lambda ranked: ranked[0], Number)
+    owned = state.store.owned([item_id for _, item_id in ids])
+    views = [item_view(state, state.agent(owned[i][0], now), owned[i][1]) for _, i in ids]
+    return Page[ItemView](items=views, total=len(found), next_cursor=cursor)
+
+
+def validation_candidates(state: State, agent: Agent, query: PageQuery) -> Page[ItemView]:
+    """Oldest first."""
+    waiting = [item for item in agent.corpus.items.values() if awaits_validation(item, agent.policy)]
+    found = [item for item in waiting if not query.scope or item.scope == query.scope]
+    items, cursor = slice_of(found, query, lambda item: item.serial, Number)
+    return Page[ItemView](items=[item_view(state, agent, item) for item in items], total=len(found), next_cursor=cursor)
+
+
+def list_conflicts(state: State, agents: list[Agent], query: PageQuery) -> Page[Conflict]:
+    found = [
+        (agent, item, rival)
+        for agent in agents
+        for item in map(agent.corpus.items.__getitem__, agent.corpus.contested)
+        for rival in agent.corpus.rivals(item)
+        if rival.serial < item.serial and (not query.scope or item.scope == query.scope)
+    ]
+    pairs, cursor = slice_of(found, query, lambda p: (p[0].id, p[1].serial, p[2].serial), tuple[str, Number, Number])
+    views = [Conflict(newer=item_view(state, a, newer), older=item_view(state, a, older)) for a, newer, older in pairs]
+    return Page[Conflict](items=views, total=len(found), next_cursor=cursor)
 
 
 def _mentions(body: bytes, words: str) -> bool:

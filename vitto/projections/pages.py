@@ -1,11 +1,17 @@
 """Cursors. One names the last row of its page, so it holds on any worker and while rows are added."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 from vitto.errors import InvalidError
+from vitto.schemas.requests import PageQuery
+
+T = TypeVar("T")
+
+Number = Annotated[int, msgspec.Meta(ge=0, le=2**62)]  # what SQLite takes
 
 
 def write_cursor(position: object) -> str:
@@ -17,3 +23,10 @@ def read_cursor(cursor: str, position_type: Any) -> Any:
         return msgspec.msgpack.decode(urlsafe_b64decode(cursor + "=="), type=position_type)
     except ValueError:
         raise InvalidError("cursor: pass the nextCursor of the page before, unchanged") from None
+
+
+def slice_of(rows: Iterable[T], query: PageQuery, key: Callable[[T], Any], key_type: Any) -> tuple[list[T], str | None]:
+    """A page of rows in the order of `key`, and the cursor of the next."""
+    after = read_cursor(query.cursor, key_type) if query.cursor else None
+    rest = sorted((row for row in rows if after is None or key(row) > after), key=key)
+    return rest[: query.limit], write_cursor(key(rest[query.limit - 1])) if len(rest) > query.limit else None

@@ -4,14 +4,14 @@ from vitto.adapters.embeddings import array
 from vitto.adapters.qdrant import Shelf
 from vitto.curation.duplicates import LONG_PREAMBLE
 from vitto.curation.preamble import pieces
-from vitto.projections.index import ExampleIndex
+from vitto.projections.index import ItemIndex
 
 _WORDS_WEIGHT = 0.15  # what the best BM25 match adds to its cosine
 _STANDING_OUT = 2.5  # a match far ahead of the next has a rare word, such as an error code, that vectors blur
 _LAST_WORDS = 40
 
 
-async def search(shelves: list[Shelf], focus: str, limit: int, floor: float, index: ExampleIndex) -> list[str]:
+async def search(shelves: list[Shelf], focus: str, limit: int, floor: float, index: ItemIndex) -> list[str]:
     """Fuses the two searches by adding BM25, scaled to its best match, to the cosine."""
     views = [array(vector) for vector in await index.embedder.embed(_views(focus))]
     cosines: dict[str, float] = {}

@@ -1,5 +1,6 @@
 """The budget and the models' health, in words and figures for people."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from vitto.curation.budget import Budget, background_ceiling
@@ -25,7 +26,7 @@ def notices(budget: Budget, defaults: Defaults, now: int) -> list[str]:
     if not defaults.judges:
         return [_NO_JUDGE]
     spent = budget.is_spent(background_ceiling(defaults.daily_budget), now)
-    return [budget_spent(budget, defaults, now)] * spent + outages(budget, defaults)
+    return [budget_spent(budget, defaults, now)] * spent + outages(budget, defaults.all_models)
 
 
 def budget_spent(budget: Budget, defaults: Defaults, now: int) -> str:
@@ -37,10 +38,17 @@ def budget_spent(budget: Budget, defaults: Defaults, now: int) -> str:
     )
 
 
-def outages(budget: Budget, defaults: Defaults) -> list[str]:
+def no_room(spent: int, cost: int, defaults: Defaults) -> str:
+    return (
+        f"The daily budget of {_dollars(defaults.daily_budget)} (VITTO_DAILY_BUDGET_USD) has no room until midnight "
+        f"UTC: {_dollars(spent)} is spent, and the call could cost {_dollars(cost)}."
+    )
+
+
+def outages(budget: Budget, names: Sequence[str]) -> list[str]:
     return [
         f"The model {name} has failed since {_time(health.since):%Y-%m-%d %H:%M} UTC: {_CAUSES[health.cause]}."
-        for name in defaults.judges
+        for name in names
         if (health := budget.health(name)).cause
     ]
 

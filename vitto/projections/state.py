@@ -8,10 +8,12 @@ from vitto.curation.agent import Agent, Profile
 from vitto.curation.budget import Budget
 from vitto.curation.corpus import Corpus
 from vitto.curation.windows import Windows
+from vitto.errors import NotFoundError
 from vitto.projections.store import Store
+from vitto.schemas.content import Text
 from vitto.schemas.costs import DayCosts, Health
 from vitto.schemas.inbox import NO_AGENT
-from vitto.schemas.items import RUBRIC, Judgement
+from vitto.schemas.items import RUBRIC, Item, Judgement
 from vitto.schemas.ledger import Head
 from vitto.schemas.policy import Defaults
 from vitto.schemas.records import Value
@@ -39,6 +41,7 @@ class State:
         self.tallies: MutableMapping[str, Tally] = new_table("tallies")
         self.budget = Budget(new_table("costs"), new_table("models"))
         self.with_trials: set[str] = set()  # the agents that have a candidate on trial
+        self.with_follow_ups: set[str] = set()
         self._unsaved: set[str] = set()
         self._load()
 
@@ -57,10 +60,31 @@ class State:
             corpus, windows = self.corpora[agent_id], self.rates[agent_id]
         return Agent(agent_id, self.defaults, profile, corpus, windows.at(time), self.budget, time)
 
+    def known_agent(self, agent_id: str, time: int) -> Agent:
+        if agent_id == NO_AGENT or agent_id not in self.profiles:
+            raise NotFoundError(f"There is no agent {agent_id!r}. An agent exists from its first event.")
+        return self.agent(agent_id, time)
+
+    def known_item(self, item_id: str, time: int) -> tuple[Agent, Item]:
+        """An item, and the agent whose corpus it is in."""
+        if (found := self.store.owned([item_id]).get(item_id)) is None:
+            raise NotFoundError(f"There is no item {item_id!r}.")
+        return self.agent(found[0], time), found[1]
+
     def judgement(self, agent_id: str, digest: str) -> Judgement | None:
         """A verdict on a text that holds today: one by a model that still judges, under the same rubric."""
         recorded = self.store.judgements(agent_id, digest)
         return next((j for j in recorded if j.rubric == RUBRIC and j.model in self.defaults.judges), None)
+
+    def item(self, item_id: str) -> Item | None:
+        return self.store.items([item_id]).get(item_id)
+
+    def text(self, key: str | None) -> Text | None:
+        return self.store.body(key, Text)
+
+    def specializations(self, agent: Agent) -> list[str]:
+        key = agent.profile.notes.get("specializations")
+        return (key and self.store.note(key)) or []
 
     def put(self, agent: Agent, tally: Tally) -> None:
         self.profiles[agent.id] = agent.profile
@@ -69,6 +93,7 @@ class State:
         self.tallies[agent.id] = tally
         self._unsaved.add(agent.id)
         (self.with_trials.add if agent.corpus.on_trial else self.with_trials.discard)(agent.id)
+        (self.with_follow_ups.add if agent.corpus.followed else self.with_follow_ups.discard)(agent.id)
 
     def save(self) -> None:
         """One transaction holds the tables, the ledger positions and all else folded since the last."""

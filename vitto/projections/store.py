@@ -15,7 +15,7 @@ from vitto.schemas.facts import EventReceived
 from vitto.schemas.items import SELF_LEARNED, Item, Judgement, TaskRecord
 from vitto.schemas.records import encode
 
-LAYOUT = 2
+LAYOUT = 3
 """Raise it with any change to what is saved. State of another layout is rebuilt from the ledger."""
 
 B = TypeVar("B", Text, Vector, Note)
@@ -47,6 +47,12 @@ create table if not exists content(key unique, body);
 -- Content that no item or agent names: not yet, never, or no longer.
 create table if not exists loose(key primary key, partition, sequence) without rowid;
 
+create table if not exists documents(id unique, collection, label, agent, scope, partition, time, content);
+create index if not exists documents_in_order on documents(collection, time, id);
+create table if not exists journal(partition, number, time, name, agent, data, content, primary key(partition, number));
+
+create table if not exists shelved(holder, kind, scope, id, primary key(holder, kind, scope, id)) without rowid;
+create index if not exists shelved_by_id on shelved(id);
 create table if not exists unindexed(agent, id);
 create index if not exists unindexed_by_agent on unindexed(agent);
 create table if not exists pieces(agent, piece, id, primary key(agent, piece, id)) without rowid;
@@ -112,6 +118,11 @@ class Store:
     def items(self, ids: Collection[str]) -> dict[str, Item]:
         return {item_id: unpack_item(item) for item_id, item in self._having("id, item", "items", "id", ids)}
 
+    def owned(self, ids: Collection[str]) -> dict[str, tuple[str, Item]]:
+        """Each item with the id of the agent whose corpus it is in."""
+        rows = self._having("id, agent, item", "items", "id", ids)
+        return {item_id: (agent_id, unpack_item(item)) for item_id, agent_id, item in rows}
+
     def live_items(self, agent_id: str) -> Iterator[Item]:
         query = "select item from items where agent = ? and status in ('candidate', 'review', 'active')"
         return (unpack_item(item) for (item,) in self.db.execute(query, [agent_id]))
@@ -141,6 +152,10 @@ class Store:
         row = self.db.execute("select body from content where key = ?", [key]).fetchone()
         body = row and unpack_body(row[0])
         return body if isinstance(body, body_type) else None
+
+    def note(self, key: str | None) -> Any:
+        note = self.body(key, Note)
+        return note and note.value
 
     def put_content(self, partition: int, records: Collection[tuple[str, int, Body]]) -> None:
         self.db.executemany("replace into content values (?, ?)", [(key, pack(body)) for key, _, body in records])

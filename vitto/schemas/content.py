@@ -19,7 +19,7 @@ class Step(Value, frozen=True):
 
 
 class Text(Value, frozen=True, tag=True):
-    """An example. Knowledge stands in `prompt`, with no output."""
+    """An example. A statement stands in `prompt`, with no output."""
 
     prompt: str
     output: str
@@ -34,7 +34,7 @@ class Vector(Value, frozen=True, tag=True):
 
 
 class Note(Value, frozen=True, tag=True):
-    """One descriptive field of an agent, or the reason for a verdict."""
+    """A field of an agent, the reason for a verdict, an item's questions, or a document as JSON."""
 
     value: str | list[str] | None
 

@@ -12,8 +12,11 @@ TASK_COMPLETED = "task.completed"
 DECISION_CREATED = "decision.created"
 SKILL_EXTRACTED = "skill.extracted"
 OUTCOME_REPORTED = "outcome.reported"
+TASK_REQUESTED = "task.requested"
 
 COMPLETED = "completed"
+EVALUATION_TYPE, EVALUATION_PREFIX = "training-eval", "vitto-eval-"
+"""The id of each task that Vitto requests has the prefix, so its answer is known even without the type."""
 MAX_EVENT_BYTES = 512 * 1024
 
 Score = Annotated[float, Field(ge=1, le=10)]
@@ -97,6 +100,18 @@ class OutcomeReported(Wire):
         if self.task_id is None and self.decision_id is None:
             raise ValueError("taskId is missing: an outcome needs taskId or decisionId")
         return self
+
+
+class TaskRequested(Wire):
+    """What Vitto publishes to have an agent run an evaluation."""
+
+    task_id: str
+    agent_id: str
+    type: str = EVALUATION_TYPE
+    prompt: str
+    scope: str | None = None
+    max_iterations: int
+    max_tokens: int
 
 
 Event = TaskCompleted | DecisionCreated | SkillExtracted | OutcomeReported

@@ -45,6 +45,13 @@ class OutcomeRecorded(_Fact, frozen=True):
     outcome: Outcome
 
 
+class DecisionSettled(_Fact, frozen=True):
+    """A decision's outcome. It is kept like a task's, and counts towards no success rate."""
+
+    key: str
+    outcome: Outcome
+
+
 class TextRequested(_Fact, frozen=True):
     """A late outcome made a task worth a second look, so its text is to be fetched again."""
 
@@ -90,6 +97,58 @@ class ItemJudged(_Fact, frozen=True):
     judgement: Judgement
 
 
+class ItemAmended(_Fact, frozen=True):
+    """The fields of `Item` that are given change."""
+
+    id: str
+    validated: bool | None = None
+    approved: bool | None = None
+    conflicts: tuple[str, ...] | None = None
+    follow_ups: tuple[str, ...] | None = None
+    questions: str | None = None
+    cites: tuple[str, ...] | None = None
+    tags: tuple[str, ...] | None = None
+
+
+class PlacesLent(_Fact, frozen=True):
+    """Train has opened this many places beyond the rates. They end with the hour, or with a loan of 0."""
+
+    places: int
+
+
+class AgentTrained(_Fact, frozen=True):
+    pass
+
+
+class RoundHeld(_Fact, frozen=True):
+    """The daily round has seen the items below this serial."""
+
+    serial: int
+
+
+class ChoresPostponed(_Fact, frozen=True):
+    until: int
+
+
+class DocumentFiled(_Fact, frozen=True):
+    """It replaces any document with the same id. `content` names a note."""
+
+    id: str
+    collection: str
+    content: str
+    label: str | None = None
+    scope: str | None = None
+
+
+class DocumentRemoved(_Fact, frozen=True):
+    id: str
+
+
+class Announced(_Fact, frozen=True):
+    name: str
+    content: str
+
+
 class PlaceTaken(_Fact, frozen=True):
     """A candidate went through the gate, which counts against the hour and the day."""
 
@@ -130,8 +189,12 @@ class GrantSettled(_Fact, frozen=True):
     outage: Outage | None = None
 
 
-TaskFact = TaskReceived | TaskSettled | OutcomeRecorded | TextRequested
-ItemFact = ItemAdded | ItemMoved | ItemRescored | TrialScheduled | ItemDeferred | ItemJudged
-AgentFact = PlaceTaken | PoolTurned | ScopeSeen | AgentConfigured
+TaskFact = TaskReceived | TaskSettled | OutcomeRecorded | DecisionSettled | TextRequested
+ItemChange = ItemMoved | ItemRescored | TrialScheduled | ItemDeferred | ItemJudged | ItemAmended
+ItemFact = ItemAdded | ItemChange
+AgentFact = (
+    PlaceTaken | PoolTurned | ScopeSeen | AgentConfigured | PlacesLent | AgentTrained | RoundHeld | ChoresPostponed
+)
+PaperFact = DocumentFiled | DocumentRemoved | Announced
 BudgetFact = Granted | GrantRefused | GrantSettled
-Fact = EventReceived | RecordRefused | TaskFact | ItemFact | AgentFact | BudgetFact
+Fact = EventReceived | RecordRefused | TaskFact | ItemFact | AgentFact | PaperFact | BudgetFact

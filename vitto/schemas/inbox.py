@@ -1,15 +1,11 @@
-"""What the curator reads: clean events from intake, people's commands, and the results of jobs."""
+"""Clean events, as intake writes them to the inbox."""
 
-from typing import ClassVar, Literal
-
-from vitto.schemas.content import Text, Vector
-from vitto.schemas.costs import Outage
-from vitto.schemas.items import Kind, Outcome
-from vitto.schemas.policy import PolicyChanges
-from vitto.schemas.records import Reader, Record, Value
+from vitto.schemas.content import Text
+from vitto.schemas.items import Outcome
+from vitto.schemas.records import Record, Value
 
 NO_AGENT = ""
-"""Stands for the agent of a skill that names none, of a record that could not be read, and of the budget."""
+"""Holds what is no one agent's: the skills, the records that could not be read, and the budget."""
 
 
 class Received(Value, frozen=True, tag=True, tag_field="event"):
@@ -57,6 +53,10 @@ class Decision(Received, frozen=True):
 
 
 class Skill(Received, frozen=True):
+    """`agent_id` is `NO_AGENT`, since any agent may bring the next version. `author` is the event's `agentId`."""
+
+    series: str  # the same for every version
+    author: str | None
     skill_id: str
     name: str
     content: str
@@ -70,7 +70,7 @@ class Report(Received, frozen=True):
 
     outcome: Outcome
     task_key: str | None = None
-    decision_id: str | None = None
+    decision_key: str | None = None
     scope: str | None = None
 
 
@@ -83,6 +83,18 @@ class DeadLetter(Value, frozen=True, omit_defaults=False):
     plugin: str | None
     error: str
     record: str
+
+
+DEAD_LETTERS = "dead-letters"
+"""The collection of documents that holds the open letters."""
+
+
+class OpenLetter(Value, frozen=True):
+    """`decisive`: no plugin ahead of this one had made a proposal, so its own would have held."""
+
+    letter: DeadLetter
+    identity: str
+    decisive: bool = False
 
 
 class Unreadable(Received, frozen=True):
@@ -98,95 +110,3 @@ class Arrivals(Record, frozen=True):
     topic: str
     partition: int
     events: list[Arrival]
-
-
-class Teach(Record, frozen=True):
-    agent_id: str
-    item_id: str
-    text: Text
-    digest: str
-    vector: Vector
-    scope: str | None
-    topic: str | None
-    kind: Kind
-
-
-class Configure(Record, frozen=True):
-    agent_id: str
-    notes: dict[str, str | list[str] | None]
-    policy: PolicyChanges
-    self_learning: bool | None
-
-
-class Finding(Value, frozen=True):
-    """A candidate's vector and the items that it would duplicate. No vector: its text is gone."""
-
-    item_id: str
-    vector: Vector | None
-    twins: tuple[str, ...] = ()
-
-
-class Examined(Record, frozen=True):
-    """Holds only while the admitted items and the policy are those of `revision`."""
-
-    agent_id: str
-    revision: int
-    findings: list[Finding]
-
-
-class Fetched(Record, frozen=True):
-    """A task read again from its topic. No task: the topic no longer has it."""
-
-    agent_id: str
-    key: str
-    task: Task | None
-
-
-class Tidy(Record, frozen=True):
-    """Asks for nothing but the upkeep that follows every decision."""
-
-    agent_id: str
-
-
-class Judged(Record, frozen=True):
-    agent_id: str
-    item_id: str
-    score: float
-    reason: str
-    model: str
-    rubric: int
-    cost: int
-
-
-class Misjudged(Record, frozen=True):
-    """The try that came after `tries` others gave no score."""
-
-    agent_id: str
-    item_id: str
-    tries: int
-    kind: Literal["bad-reply", "error", "outage"]
-
-
-class Reserve(Record, frozen=True):
-    """Asks for a grant, unless the day's spending would then pass `ceiling`."""
-
-    agent_id: ClassVar[str] = NO_AGENT
-    grant_id: str
-    model: str
-    amount: int
-    ceiling: int
-    lasts: int
-
-
-class Settle(Record, frozen=True):
-    agent_id: ClassVar[str] = NO_AGENT
-    grant_id: str
-    granted_at: int
-    cost: int
-    outage: Outage | None = None
-
-
-Command = Teach | Configure | Examined | Fetched | Tidy | Judged | Misjudged | Reserve | Settle
-Entry = Arrivals | Command
-
-read_entry = Reader[Entry](Entry)

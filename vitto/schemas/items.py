@@ -21,10 +21,16 @@ Refusal = Literal[
     "text-expired",
     "plugin-error",
     "judge-failed",
+    "vetoed",
+    "withdrawn",
+    "superseded",
+    "merged",
 ]
+Relation = Literal["same", "contradicts", "unrelated"]
 Wait = Literal["rate", "cap", "topic-cap", "budget", "no-verdict", "paused"]
 
 SELF_LEARNED: Source = "vitto-self-learning"
+FROM_PEOPLE = frozenset({"taught", "imported", "correction"})
 LIVE = frozenset({"candidate", "review", "active"})
 ADMITTED = frozenset({"review", "active"})
 """Past the gate. These are indexed, and new candidates are compared with them."""
@@ -60,7 +66,7 @@ class Trial(Value, frozen=True):
 
 
 class Item(Value, frozen=True):
-    """An item without its text, which `text` and `vector` name in the content topic."""
+    """An item without its text, which `text`, `vector` and `questions` name in the content topic."""
 
     id: str
     serial: int  # the order of arrival within its agent
@@ -80,10 +86,33 @@ class Item(Value, frozen=True):
     judgement: Judgement | None = None
     trial: Trial | None = None
     behind: str | None = None  # the twin on trial whose verdict decides if this one is a duplicate
+    validated: bool = False
+    approved: bool = False  # by a person
+    conflicts: tuple[str, ...] = ()  # near twins that may say something else
+    follow_ups: tuple[str, ...] = ()  # the plugins that have asked to see it again, once it is active
+    questions: str | None = None
+    series: str | None = None  # of the items that share one, only the latest `version` is active
+    version: int = 0
+    tags: tuple[str, ...] = ()  # it also reaches the agents with one of these specializations
+    author: str | None = None  # the agent that a skill came from
+    skill_id: str | None = None
+    decision_id: str | None = None
+    subject: str | None = None
+    promotable: bool = False  # a memory that a success makes knowledge
+    cites: tuple[str, ...] = ()  # the tasks that a pattern was drawn from
 
     @property
     def grade(self) -> float | None:
         return grade(self.score, self.judgement)
+
+    @property
+    def unvouched(self) -> bool:
+        """Whether it is a self-learned example that no person has approved. The caps count these."""
+        return self.source == SELF_LEARNED and not self.approved
+
+    @property
+    def content(self) -> tuple[str | None, ...]:
+        return self.text, self.vector, self.questions
 
 
 def grade(reported: float | None, judgement: Judgement | None) -> float | None:
@@ -103,7 +132,7 @@ class Origin(Value, frozen=True, array_like=True):
 
 
 class TaskRecord(Value, frozen=True, array_like=True):
-    """All that is kept of a task. Its outcome may be here before anything else is."""
+    """All that is kept of a task. Its outcome may be here before anything else is. A decision has only that."""
 
     origin: Origin | None = None
     outcome: Outcome | None = None

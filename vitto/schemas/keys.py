@@ -3,10 +3,15 @@
 from hashlib import blake2b
 
 from vitto.schemas.content import Text
-from vitto.schemas.events import TASK_COMPLETED
+from vitto.schemas.events import DECISION_CREATED, TASK_COMPLETED
 from vitto.schemas.records import encode
 
 SUBJECT_PREFIX = "vitto-subject:"
+
+
+def derived_id(item_id: str, name: object) -> str:
+    """The id of something that belongs to an item."""
+    return blake2b(f"{item_id}/{name}".encode(), digest_size=16).hexdigest()
 
 
 class Keyring:
@@ -23,6 +28,15 @@ class Keyring:
     def task(self, scope: str | None, agent_id: str, task_id: str) -> str:
         """The identity of a task's completed attempt. Its fate and its item go by it too."""
         return self.digest(TASK_COMPLETED, scope, agent_id, task_id)
+
+    def decision(self, scope: str | None, agent_id: str, decision_id: str) -> str:
+        """The identity of a decision. Its outcome and its memory go by it too."""
+        return self.digest(DECISION_CREATED, scope, agent_id, decision_id)
+
+    def statement(self, scope: str | None, statement: str) -> str:
+        """Equal whatever the spacing, the first letter's case and a closing full stop. All else may matter."""
+        words = " ".join(statement.split()).removesuffix(".")
+        return self.digest(scope, words[:1].lower() + words[1:])
 
     def text(self, scope: str | None, text: Text) -> str:
         """Equal for the very same example in the same scope."""

@@ -42,6 +42,7 @@ class Head(Value, frozen=True):
     covered: int = 0
     sources: dict[str, int] = {}
     repeated: int = 0
+    announced: int = 0  # how many entries its commits have added to the journal
     ledger_position: int = 0
     content_position: int = 0
 

@@ -70,3 +70,9 @@ class Defaults:
     self_learning: bool = True
     judges: tuple[str, ...] = ()  # model names, in failover order
     daily_budget: int = 5 * DOLLAR
+    models: tuple[str, ...] = ()  # for all but scoring
+    own_agent: str | None = None
+
+    @property
+    def all_models(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.judges + self.models))

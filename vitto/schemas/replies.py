@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any, Generic, Literal, TypeVar
 
+from pydantic import ConfigDict
+
 from vitto.schemas.costs import Outage
 from vitto.schemas.items import Kind, Refusal, Source, Status, Wait
 from vitto.schemas.policy import Policy
@@ -27,11 +29,14 @@ class VerdictView(Wire):
 
 
 class ItemView(Wire):
-    """A rejected item keeps no text."""
+    """A rejected item keeps no text. A skill's `agent_id` is its author's, if it has one."""
+
+    model_config = ConfigDict(frozen=True)
 
     id: str
-    agent_id: str
+    agent_id: str | None
     kind: Kind
+    type: Literal["learning"] | None  # of a memory
     status: Status
     source: Source
     prompt: str | None
@@ -40,13 +45,24 @@ class ItemView(Wire):
     content: str | None
     score: float | None
     verdict: VerdictView | None
-    validated: bool = False
+    validated: bool
+    approved: bool
     topic: str | None
     scope: str | None
     task_id: str | None
-    decision_id: str | None = None
+    task_ids: list[str]  # those that a pattern cites
+    decision_id: str | None
+    success: bool | None  # of that decision, once it is reported
+    skill_id: str | None
+    tags: list[str]
+    conflicts_with: list[str]
     reason: Refusal | Wait | None
     created_at: datetime
+
+
+class Conflict(Wire):
+    newer: ItemView
+    older: ItemView
 
 
 class Fate(Wire):
@@ -66,12 +82,44 @@ class Context(Wire):
     holdout: bool = False
 
 
-class Taught(Wire):
-    target_agent: str
-    type: Kind
-    summary: str
-    corpus_size: int
-    item_id: str
+class Updated(Wire):
+    updated: int
+
+
+class LetterView(Wire):
+    id: str
+    topic: str
+    partition: int
+    offset: int
+    plugin: str | None
+    error: str
+    record: str
+    created_at: datetime
+
+
+class Resending(Wire):
+    """`failed` and `expired` letters stay: the plugin failed again, or Kafka no longer has the event."""
+
+    delivered: int = 0
+    failed: int = 0
+    expired: int = 0
+
+
+class PluginStatus(Wire):
+    """`status` is as the answering worker sees it. Each worker pauses a plugin by itself."""
+
+    id: str
+    status: Literal["running", "paused"]
+    paused_until: datetime | None
+    last_error: str | None
+    dead_letters: int
+
+
+class ToolView(Wire):
+    name: str
+    description: str
+    role: str
+    input_schema: dict[str, Any]
 
 
 class Rejection(Wire):
@@ -91,7 +139,9 @@ class Blocker(Wire):
 
 class CorpusCounts(Wire):
     active: int
-    knowledge: int  # of those that are active
+    knowledge: int  # this and the next two are among the active
+    patterns: int
+    memories: int
     self_learned: int
     review: int
     candidates: int
@@ -104,7 +154,8 @@ class RateCounts(Wire):
 
 class AgentView(Wire):
     agent_id: str
-    status: Literal["learning", "disabled"]
+    status: Literal["learning", "disabled", "trained"]
+    trained_at: datetime | None
     name: str | None = None
     description: str | None = None
     specializations: list[str] = []
@@ -157,6 +208,7 @@ class Stats(Wire):
     daily_budget_usd: float
     calls_today: CallCounts
     models: list[ModelStatus]
+    plugins: list[PluginStatus]
     lag: int
     learning: Learning
 

@@ -7,28 +7,36 @@ from pydantic import Field, StringConstraints
 from vitto.schemas.items import Kind, Source, Status
 from vitto.schemas.wire import Id, Label, Strict
 
+Channel = Literal["conscience", "introspection"]
 Prose = Annotated[str, StringConstraints(max_length=100_000)]
 
 
 class ContextRequest(Strict):
     agent_id: Id
-    prompt: str
+    prompt: Annotated[str, Field(description="The task that the agent is about to work on.")]
     task_id: Id | None = None
     scope: Label | None = None
     k: Annotated[int, Field(ge=0, le=100)] | None = None
     max_tokens: Annotated[int, Field(ge=0)] | None = None
 
 
-class TeachRequest(Strict):
-    """An example, as `prompt` and `output`, or knowledge, as `instruction`."""
+class ReviewRequest(Strict):
+    """`output` replaces an example's output, or a statement's content, as it is approved."""
 
-    agent_id: Id
-    prompt: str | None = None
+    decision: Literal["approve", "reject"]
     output: str | None = None
-    instruction: str | None = None
-    type: Literal["example", "knowledge"] | None = None
-    topic: Label | None = None
-    scope: Label | None = None
+
+
+class ValidationRequest(Strict):
+    ids: Annotated[list[Id], Field(max_length=1000)]
+    validated: bool
+
+
+class ResendRequest(Strict):
+    """Every open letter of the plugin, unless `ids` names some."""
+
+    plugin: Id
+    ids: Annotated[list[Id], Field(max_length=1000)] | None = None
 
 
 class AgentChanges(Strict):
@@ -49,9 +57,21 @@ class PageQuery(Strict):
     scope: Label | None = None
 
 
-class ItemQuery(PageQuery):
+class AgentQuery(PageQuery):
     agent_id: Id | None = None
+
+
+class LetterQuery(AgentQuery):
+    plugin: Id | None = None
+
+
+class KindQuery(AgentQuery):
+    """A query on the items of one kind."""
+
     status: Status | None = None
-    kind: Kind | None = None
     source: Source | None = None
     q: str | None = None
+
+
+class ItemQuery(KindQuery):
+    kind: Kind | None = None

@@ -15,9 +15,10 @@ from msgspec.structs import replace
 from vitto.errors import SetupError, UnavailableError
 from vitto.operations import Receipt
 from vitto.projections.folder import Projections
-from vitto.schemas.inbox import Command, DeadLetter
+from vitto.schemas.commands import Command, write_command
+from vitto.schemas.inbox import DeadLetter
 from vitto.schemas.ledger import Commit, ledger_records, source_name
-from vitto.schemas.records import bounded, encode
+from vitto.schemas.records import encode
 from vitto.streams import topics
 from vitto.streams.app import GROUP
 from vitto.streams.follower import Follower
@@ -64,7 +65,7 @@ class KafkaLog:
     ) -> None:
         self.follower = follower
         self._producer, self._admin, self._asker, self._rereader = producer, admin, asker, rereader
-        self._partitions, self._head = partitions, projections.state.head
+        self.partitions, self._head = partitions, projections.state.head
         self._uncovered = [deque[tuple[int, int]]() for _ in range(partitions)]  # the end and size of intake's writes
         self._uncovered_bytes = 0
 
@@ -72,7 +73,7 @@ class KafkaLog:
         return time.time_ns() // 1_000_000
 
     def partition(self, agent_id: str) -> int:
-        return crc32(agent_id.encode()) % self._partitions
+        return crc32(agent_id.encode()) % self.partitions
 
     async def until(self, condition: Callable[[], bool]) -> None:
         await self.follower.until(condition)
@@ -100,14 +101,14 @@ class KafkaLog:
 
     async def submit(self, *commands: Command) -> None:
         partition = self.partition(commands[0].agent_id)
-        records = [(None, bounded([command], lambda one: encode(one[0]))[0]) for command in commands]
+        records = [(None, write_command(command)) for command in commands]
         async with _within(WRITE_SECONDS, "The change was not confirmed, though it may still take effect"):
             offsets = await self._write(INBOX, partition, records)
             await self.until(lambda: self._head(partition).covered > offsets[-1])
 
-    async def reread(self, partition: int, offsets: Sequence[int]) -> dict[int, tuple[int, bytes | None]]:
-        async with _within(WRITE_SECONDS, "Tasks could not be read again"):
-            return await self._rereader.read(partition, offsets)
+    async def reread(self, topic: str, partition: int, offsets: Sequence[int]) -> dict[int, tuple[int, bytes | None]]:
+        async with _within(WRITE_SECONDS, "Events could not be read again"):
+            return await self._rereader.read(topic, partition, offsets)
 
     async def lag(self) -> int:
         """Looks along the way of an event, so that one in flight is counted at some stage."""
@@ -155,7 +156,7 @@ class KafkaLog:
 
     async def check_inbox(self) -> None:
         """An inbox that was made anew counts from 0, and the ledger would take its records for old ones."""
-        covered = {partition: self._head(partition).covered for partition in range(self._partitions)}
+        covered = {partition: self._head(partition).covered for partition in range(self.partitions)}
         for partition, end in (await self._inbox_ends()).items():
             if end < covered[partition]:
                 raise SetupError(
@@ -164,7 +165,7 @@ class KafkaLog:
                 )
 
     async def _inbox_ends(self) -> dict[int, int]:
-        ends = await self._asker.end_offsets([TopicPartition(INBOX, p) for p in range(self._partitions)])
+        ends = await self._asker.end_offsets([TopicPartition(INBOX, p) for p in range(self.partitions)])
         return {tp.partition: end for tp, end in ends.items()}
 
     async def _write(self, topic: str, partition: int, pairs: Sequence[Pair]) -> list[int]:

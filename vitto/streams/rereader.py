@@ -1,11 +1,9 @@
-"""Reads single tasks from their topic again, long after intake passed them."""
+"""Reads single events from their topic again, long after intake passed them."""
 
 import asyncio
 from collections.abc import Sequence
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
-
-from vitto.schemas.events import TASK_COMPLETED
 
 
 class Rereader:
@@ -13,9 +11,9 @@ class Rereader:
         self._reader, self._asker = reader, asker
         self._busy = asyncio.Lock()
 
-    async def read(self, partition: int, offsets: Sequence[int]) -> dict[int, tuple[int, bytes | None]]:
+    async def read(self, topic: str, partition: int, offsets: Sequence[int]) -> dict[int, tuple[int, bytes | None]]:
         """Leaves out the records that retention or compaction has removed."""
-        tp = TopicPartition(TASK_COMPLETED, partition)
+        tp = TopicPartition(topic, partition)
         first, end = (
             (await self._asker.beginning_offsets([tp]))[tp],
             (await self._asker.end_offsets([tp]))[tp],

@@ -12,7 +12,7 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
 
 from vitto.errors import SetupError
-from vitto.schemas.events import EVENT_TYPES
+from vitto.schemas.events import EVENT_TYPES, TASK_REQUESTED
 from vitto.schemas.keys import Keyring
 from vitto.schemas.records import MAX_RECORD_BYTES, Reader, Record, encode
 
@@ -39,6 +39,7 @@ _NEW_TOPICS: dict[str, tuple[int, dict[str, str]]] = {
     CONTENT: (PARTITIONS, _REQUIRED[CONTENT] | {"segment.ms": str(_HOUR_MS)}),
     LEDGER: (PARTITIONS, _FOREVER),
     DEAD_LETTERS: (1, {"retention.ms": str(30 * 24 * _HOUR_MS)}),
+    TASK_REQUESTED: (4, {"retention.ms": str(_HOUR_MS)}),  # by then nobody waits for the answer
     INSTALLATION: (1, _FOREVER),
 }
 _PREPARE_SECONDS = 60

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
@@ -11,17 +11,18 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeVar
 
 from vitto.adapters.embeddings import Embedder
-from vitto.agents.calls import ModelCalls, configured_models
-from vitto.agents.jobs import Jobs
-from vitto.agents.judge import Judge
+from vitto.agents.calls import configured_models
+from vitto.agents.parts import Parts
 from vitto.formats import json_text
 from vitto.formats.events import event_type
 from vitto.operations import Operations
 from vitto.plugins.api import Plugin
-from vitto.plugins.registry import DEADLINE, registered
+from vitto.plugins.discovery import registered
+from vitto.plugins.registry import DEADLINE
+from vitto.projections import journal
 from vitto.projections.folder import Projections
 from vitto.schemas import replies, requests
-from vitto.schemas.events import TASK_COMPLETED
+from vitto.schemas.events import TASK_COMPLETED, TASK_REQUESTED
 from vitto.schemas.inbox import DeadLetter
 from vitto.schemas.keys import Keyring
 from vitto.schemas.policy import Policy
@@ -37,8 +38,12 @@ _embedder = cache(Embedder)
 
 
 def _request(model: type[R], /, **fields: Any) -> R:
+    return model.model_validate(_as_json(fields))
+
+
+def _as_json(fields: Mapping[str, Any]) -> Any:
     """Reads the fields as the body of an HTTP request is read."""
-    return model.model_validate(json_text.load(json.dumps(fields).encode()))
+    return json_text.load(json.dumps(fields).encode())
 
 
 class Driver:
@@ -55,9 +60,13 @@ class Driver:
         self_learning: bool = True,
         start: datetime = START,
         plugin_deadline: float = DEADLINE,
+        answer: Callable[[dict[str, Any]], Mapping[str, Any] | None] = lambda request: None,
         **settings: Any,
     ) -> None:
-        """`settings` are those of the judge, named as in `Settings`: `models`, `model_base_url` and so on."""
+        """`settings` are those of the judge, named as in `Settings`: `models`, `model_base_url` and so on.
+
+        `answer` plays the agents: it turns a `task.requested` into its `task.completed`.
+        """
         given = {"policy": Policy().overridden(policy or {}), "self_learning": self_learning}
         self._set(given | settings)
         self._plugins, self._keys = registered(plugins), Keyring(b"the test driver's key")
@@ -65,7 +74,10 @@ class Driver:
         self.state_folder = Path(self._folder.name, "state")
         self._runner = asyncio.Runner()
         self.run = self._runner.run
-        self.log = MemoryLog(self._open(), self._keys, self._plugins, round(start.timestamp() * 1000), plugin_deadline)
+        self._deadline, self._answer, self._answered = plugin_deadline, answer, 0
+        self.log = MemoryLog(self._open(), self._keys, round(start.timestamp() * 1000))
+        self.log.work = self._work
+        self._start()
 
     def __enter__(self) -> Self:
         return self
@@ -74,6 +86,7 @@ class Driver:
         self.close()
 
     def close(self) -> None:
+        self.run(self._parts.plugins.stop())
         self.log.projections.close()
         self._runner.close()
         self._folder.cleanup()
@@ -89,7 +102,7 @@ class Driver:
     def advance(self, **duration: float) -> None:
         """Moves the clock on by the arguments of a `timedelta`, in one step."""
         self.log.time += timedelta(**duration) // timedelta(milliseconds=1)
-        self.log.projections.fold.stirred.update(self.log.projections.state.agent_ids())
+        self.log.projections.fold.stirred.update(self.log.projections.state.profiles)
         self.settle()
 
     def publish(self, topic: str, *events: Mapping[str, Any] | bytes) -> None:
@@ -105,6 +118,7 @@ class Driver:
     def restart(self, *, rebuild: bool = False, save: bool = True, **settings: Any) -> None:
         """Opens the saved state again or, with `rebuild`, folds the ledger afresh. Without `save`, it is a kill."""
         self._set(self._given | settings)
+        self.run(self._parts.plugins.stop())
         if save:
             self.log.projections.save()
         self.log.projections.close()
@@ -112,67 +126,111 @@ class Driver:
             shutil.rmtree(self.state_folder)
         self.log.projections = self._open()
         self.run(self.log.catch_up())
+        self._start()
         self.advance()
 
     def settle(self) -> None:
-        stirred, jobs = self.log.projections.fold.stirred, Jobs(self.log, self.log.projections, self._keys)
-        while stirred or self._hold_a_trial():
-            if stirred and not self.run(jobs.run(agent_id := min(stirred))):
-                stirred.discard(agent_id)
+        self.run(self._work())
+        while due := self._parts.chores.due(self.log.projections.state.profiles):
+            self.run(self._parts.chores.run(due[0]))
+            self.run(self._work())
 
-    def teach(
-        self, agent_id: str, prompt: str | None = None, output: str | None = None, **options: Any
-    ) -> replies.Taught:
-        request = _request(requests.TeachRequest, agent_id=agent_id, prompt=prompt, output=output, **options)
-        taught = self.run(self.operations.teach(request))
+    def tool(self, name: str, /, **arguments: Any) -> Any:
+        """Calls any plugin's tool, and returns what that does."""
+        try:
+            return self.run(self.operations.call(self.operations.tool(name), _as_json(arguments)))
+        finally:
+            self.settle()
+
+    def teach(self, agent_id: str | None, prompt: str | None = None, output: str | None = None, **options: Any) -> Any:
+        return self.tool("teach_agent", agent_id=agent_id, prompt=prompt, output=output, **options)
+
+    def review(self, item_id: str, decision: str, output: str | None = None) -> replies.ItemView:
+        request = _request(requests.ReviewRequest, decision=decision, output=output)
+        item = self.run(self.operations.people.review(item_id, request))
         self.settle()
-        return taught
+        return item
+
+    def resend(self, plugin: str) -> replies.Resending:
+        """Sends a plugin its dead letters again."""
+        result = self.run(self.operations.letters.resend(requests.ResendRequest(plugin=plugin)))
+        self.settle()
+        return result
+
+    def events(self) -> list[dict[str, Any]]:
+        """All that the event stream has told."""
+        told = list[journal.Happening]()
+        while more := journal.read(self.log.projections.state, told[-1].position if told else (0,)):
+            told += more
+        return [happening.data for happening in told]
 
     def configure(self, agent_id: str, **changes: Any) -> replies.AgentView:
-        self.run(self.operations.configure(agent_id, _request(requests.AgentChanges, **changes)))
+        self.run(self.operations.people.configure(agent_id, _request(requests.AgentChanges, **changes)))
         self.settle()
         return self.agent(agent_id)
 
     def context(self, agent_id: str, prompt: str, **options: Any) -> replies.Context:
         request = _request(requests.ContextRequest, agent_id=agent_id, prompt=prompt, **options)
-        return self.run(self.operations.context(request))
+        context = self.run(self.operations.context(request))
+        self.run(self._hear_out())
+        return context
 
     def fate(self, agent_id: str, task_id: str, scope: str | None = None) -> replies.Fate:
-        return self.run(self.operations.fate(agent_id, task_id, scope))
+        return self.run(self.operations.queries.fate(agent_id, task_id, scope))
 
     def agent(self, agent_id: str, scope: str | None = None) -> replies.AgentView:
-        return self.run(self.operations.agent(agent_id, scope))
+        return self.run(self.operations.queries.agent(agent_id, scope))
 
     def examples(self, **filters: Any) -> list[replies.ItemView]:
         """Every page, newest first."""
         items, cursor = [], None
         while True:
-            page = self.run(self.operations.examples(requests.ItemQuery(**filters, cursor=cursor)))
+            page = self.run(self.operations.queries.examples(requests.ItemQuery(**filters, cursor=cursor)))
             items += page.items
             if (cursor := page.next_cursor) is None:
                 return items
 
     def stats(self) -> replies.Stats:
-        return self.run(self.operations.stats())
+        return self.run(self.operations.queries.stats())
 
     def self_learning_stats(self) -> replies.SelfLearningStats:
-        return self.run(self.operations.self_learning_stats())
+        return self.run(self.operations.queries.self_learning_stats())
 
     @property
     def operations(self) -> Operations:
         """For what the driver has no shortcut to. Pass its coroutines to `run`."""
-        return Operations(self.log, self.log.projections, self._keys)
+        return self._parts.operations
 
     def _set(self, given: dict[str, Any]) -> None:
         settings = Settings.model_validate(given)
-        self._given, self._defaults, self._models = given, settings.defaults, configured_models(settings)
+        self._given, self._settings, self._models = given, settings, configured_models(settings)
 
-    def _hold_a_trial(self) -> bool:
-        if self._models is None:
-            return False
-        projections = self.log.projections
-        judge = Judge(self.log, projections, self._keys, ModelCalls(self.log, projections.state, self._models))
-        return any(self.run(judge.attempt(*due)) for due in judge.due())
+    def _start(self) -> None:
+        at_once, log = self._settings.model_concurrency, self.log
+        self._parts = Parts(log, log.projections, self._keys, self._plugins, self._models, at_once, self._deadline)
+        log.plugins = self._parts.plugins
+        self.run(self._parts.start())
+
+    async def _work(self) -> None:
+        """All but the chores, which may themselves be waiting for this."""
+        for _, raw in self.log.topics[TASK_REQUESTED][self._answered :]:
+            self._answered += 1
+            if task := self._answer(json.loads(raw or b"")):
+                await self.log.append(TASK_COMPLETED, [json.dumps(task).encode()])
+        stirred = self.log.projections.fold.stirred
+        while stirred or await self._hold_a_trial():
+            if stirred and not await self._parts.jobs.run(agent_id := min(stirred)):
+                stirred.discard(agent_id)
+
+    async def _hold_a_trial(self) -> bool:
+        judge = self._parts.judge
+        for due in judge.due() if judge else ():
+            if judge and await judge.attempt(*due):
+                return True
+        return False
+
+    async def _hear_out(self) -> None:
+        await asyncio.gather(*self._parts.plugins.unawaited)
 
     def _open(self) -> Projections:
-        return Projections(self.state_folder, self._keys, self._defaults, _embedder(), lambda name: {})
+        return Projections(self.state_folder, self._keys, self._settings.defaults, _embedder(), lambda name: {})

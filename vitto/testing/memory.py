@@ -1,16 +1,17 @@
 """Topics as lists. Intake, the curator and the fold run the moment that something is written."""
 
+import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
-from vitto.agents.decisions import Decided, decide
+from vitto.agents.decisions import Answers, Decided, decide
 from vitto.formats import events
 from vitto.operations import Receipt
-from vitto.plugins.api import Plugin
-from vitto.plugins.registry import Answer, Call, consult
+from vitto.plugins.registry import Delivery, Registry, deliver
 from vitto.projections.folder import Projections
-from vitto.schemas.events import TASK_COMPLETED
-from vitto.schemas.inbox import Arrivals, Command, DeadLetter, Entry, read_entry
+from vitto.schemas.commands import Command, Entry, read_entry, write_command
+from vitto.schemas.events import EVENT_TYPES
+from vitto.schemas.inbox import Arrivals, DeadLetter
 from vitto.schemas.keys import Keyring
 from vitto.schemas.ledger import ledger_records, read_ledger
 from vitto.schemas.records import encode
@@ -19,16 +20,18 @@ from vitto.schemas.records import encode
 class MemoryLog:
     """Implements `operations.Log` with one partition. Records are encoded and decoded as on Kafka."""
 
-    def __init__(
-        self, projections: Projections, keys: Keyring, plugins: Sequence[Plugin], time: int, deadline: float
-    ) -> None:
+    partitions = 1
+    plugins: Registry
+    work: Callable[[], Awaitable[None]]  # does what would run in the background
+
+    def __init__(self, projections: Projections, keys: Keyring, time: int) -> None:
         self.time = time
         self.topics = defaultdict[str, list[tuple[int, bytes | None]]](list)
         self.content: list[tuple[bytes, bytes | None]] = []
         self.ledger: list[bytes] = []
         self.dead_letters: list[DeadLetter] = []
         self.projections = projections
-        self._keys, self._plugins, self._deadline = keys, plugins, deadline
+        self._keys, self._deciding = keys, asyncio.Lock()
 
     def now(self) -> int:
         return self.time
@@ -42,7 +45,9 @@ class MemoryLog:
 
     async def append(self, topic: str, records: Sequence[bytes]) -> None:
         """As a producer does: straight onto an input topic, where all of `records` make one batch."""
-        if records:
+        if topic not in EVENT_TYPES:
+            self.topics[topic] += [(self.time, raw) for raw in records]
+        elif records:
             await self._curate([self.intake(topic, records)])
 
     def intake(self, topic: str, records: Sequence[bytes]) -> Arrivals:
@@ -53,10 +58,10 @@ class MemoryLog:
         return Arrivals(topic, 0, arrivals)
 
     async def submit(self, *commands: Command) -> None:
-        await self._curate(commands)
+        await self._curate([read_entry(write_command(command)) for command in commands])
 
-    async def reread(self, partition: int, offsets: Sequence[int]) -> dict[int, tuple[int, bytes | None]]:
-        return {offset: self.topics[TASK_COMPLETED][offset] for offset in offsets}
+    async def reread(self, topic: str, partition: int, offsets: Sequence[int]) -> dict[int, tuple[int, bytes | None]]:
+        return {offset: self.topics[topic][offset] for offset in offsets}
 
     async def catch_up(self) -> None:
         fold, head = self.projections.fold, self.projections.state.head(0)
@@ -65,7 +70,10 @@ class MemoryLog:
             fold.ledger(0, offset, read_ledger(self.ledger[offset]))
 
     async def until(self, condition: Callable[[], bool]) -> None:
-        assert condition(), "nothing runs in the background, so this would wait for ever"
+        if not condition():
+            await self.work()
+        if not condition():
+            raise TimeoutError("nothing else runs in the background, so this would wait for ever")
 
     async def lag(self) -> int:
         return 0
@@ -84,7 +92,11 @@ class MemoryLog:
         await self.catch_up()
 
     async def _curate(self, entries: Sequence[Entry]) -> None:
-        await self.commit(await self.decide(entries))
+        async with self._deciding:
+            await self.commit(await self.decide(entries))
 
-    async def _ask(self, calls: Sequence[Call]) -> dict[str, list[Answer]]:
-        return {plugin.id: await consult(plugin, calls, self._deadline) for plugin in self._plugins}
+    async def _ask(self, deliveries: Sequence[Delivery]) -> Answers:
+        runners = self.plugins.runners
+        return dict(
+            zip(runners, await asyncio.gather(*(deliver(r, deliveries) for r in runners.values())), strict=True)
+        )

@@ -22,6 +22,7 @@ _NOTHING_SAID = re.compile(
 
 class SelfLearning(Plugin):
     id = "self-learning"
+    isolated = False
 
     async def on_task_completed(self, task: Task, agent: AgentInfo) -> Proposal:
         if task.status != "completed":

@@ -1,0 +1,50 @@
+"""Which rule takes each command that needs neither a plugin nor the budget."""
+
+from vitto.curation import admission, chores, conflicts, papers, people, statements, training, trials
+from vitto.curation.draft import Draft
+from vitto.schemas import commands, facts
+from vitto.schemas.keys import Keyring
+
+
+def carry_out(draft: Draft, command: commands.Command, keys: Keyring) -> None:
+    match command:
+        case commands.Teach():
+            people.teach(draft, command)
+        case commands.Review():
+            people.review(draft, command)
+        case commands.Configure():
+            people.configure(draft, command, keys.digest("agent", command.agent_id))
+        case commands.Contest():
+            conflicts.contest(draft, command)
+        case commands.Reconcile():
+            conflicts.reconcile(draft, command)
+        case commands.Examined():
+            admission.admit(draft, command)
+        case commands.Judged():
+            trials.conclude(draft, command)
+        case commands.Misjudged():
+            trials.postpone(draft, command)
+        case commands.Screened():
+            statements.admit(draft, command)
+        case commands.Generalise():
+            statements.generalise(draft, command)
+        case commands.IndexQuestions():
+            statements.index_questions(draft, command)
+        case commands.LendPlaces():
+            training.lend_places(draft, command)
+        case commands.Validate():
+            training.validate(draft, command)
+        case commands.MarkValidated():
+            training.mark_validated(draft, command)
+        case commands.MarkTrained():
+            draft.record(facts.AgentTrained())
+        case commands.SetFollowUp():
+            chores.set_follow_up(draft, command)
+        case commands.EndRound():
+            draft.record(facts.RoundHeld(command.serial))
+        case commands.PostponeChores():
+            draft.record(facts.ChoresPostponed(command.until))
+        case commands.File():
+            papers.file(draft, command)
+        case commands.Announce():
+            papers.announce(draft, command, keys.digest("agent", command.agent_id))

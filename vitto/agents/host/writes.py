@@ -1,0 +1,139 @@
+"""Implements `plugins.host.Writes`."""
+
+import asyncio
+import re
+import secrets
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic_core import to_json, to_jsonable_python
+
+from vitto.agents.host.model import ModelAccess, refuse_in_a_stream
+from vitto.curation import work
+from vitto.errors import InvalidError, TimedOutError, UnavailableError
+from vitto.formats.secrets import scrub
+from vitto.operations import Operations
+from vitto.operations.part import Part
+from vitto.operations.people import People
+from vitto.plugins.host import Lesson
+from vitto.projections.index import MOST_QUESTIONS
+from vitto.schemas import commands
+from vitto.schemas.content import Text
+from vitto.schemas.events import TASK_COMPLETED, TASK_REQUESTED, TaskRequested
+from vitto.schemas.inbox import DEAD_LETTERS, Task
+from vitto.schemas.items import Relation
+from vitto.schemas.replies import ItemView, Published
+
+_QUESTION_LENGTH = 300
+_NAMES = {"agentId", "taskId", "itemId", "scope"}  # never scrubbed, here as in events
+_CHANNEL = re.compile(r"(conscience|introspection)\.[\w.-]+")
+
+
+class Writer(Part):
+    def __init__(self, model: ModelAccess, *wiring: Any) -> None:
+        super().__init__(*wiring)
+        self._model = model
+
+    async def publish(self, topic: str, event: Mapping[str, Any]) -> Published:
+        refuse_in_a_stream()
+        published, _ = await Operations(*self._wiring).publish(topic, [to_json(event)])
+        return published
+
+    async def teach(
+        self,
+        agent_id: str,
+        lesson: Lesson,
+        scope: str | None = None,
+        topic: str | None = None,
+        instruction: str | None = None,
+    ) -> ItemView:
+        refuse_in_a_stream()
+        return await People(*self._wiring).teach(agent_id, lesson, scope, topic, instruction)
+
+    async def add_pattern(self, content: str, tasks: Sequence[ItemView]) -> ItemView:
+        if len(homes := {(task.agent_id or "", task.scope) for task in tasks}) != 1:
+            raise InvalidError("A pattern needs tasks, all of one agent and one scope.")
+        (agent_id, scope), item_id = homes.pop(), self._keys.digest("pattern", min(task.id for task in tasks))
+        tags = tuple(self._state.specializations(self._agent(agent_id)))
+        await self._submit(commands.Generalise(agent_id, item_id, _ids(tasks), Text(scrub(content), ""), scope, tags))
+        await self._log.until(lambda: item_id not in self._agent(agent_id).corpus.unscreened)
+        return self._view(item_id)
+
+    async def cite(self, pattern: ItemView, tasks: Sequence[ItemView]) -> None:
+        await self._submit(commands.Generalise(self._holder(pattern), pattern.id, _ids(tasks)))
+
+    async def index_questions(self, item: ItemView, questions: Sequence[str]) -> None:
+        kept = [scrub(question.strip())[:_QUESTION_LENGTH] for question in questions if question.strip()]
+        await self._submit(commands.IndexQuestions(self._holder(item), item.id, kept[:MOST_QUESTIONS]))
+
+    async def reconcile(self, item: ItemView, twin: ItemView, relation: Relation) -> None:
+        await self._submit(commands.Reconcile(self._holder(item), item.id, twin.id, relation))
+
+    async def choose(self, agent_id: str) -> None:
+        await self._submit(commands.LendPlaces(agent_id, True))
+        try:
+            await self._log.until(lambda: not work.at_the_gate(self._agent(agent_id), 1))
+        finally:
+            await self._submit(commands.LendPlaces(agent_id, False))
+
+    async def validate(self, item: ItemView) -> ItemView:
+        agent, stored = self._state.known_item(item.id, self._log.now())
+        needs_judge = agent.corpus.judged and self._state.judgement(agent.id, stored.digest) is None
+        verdict = await self._model.verdict(agent, stored) if needs_judge else None
+        await self._submit(commands.Validate(agent.id, item.id, verdict))
+        return self._view(item.id)
+
+    async def mark_trained(self, agent_id: str) -> None:
+        await self._submit(commands.MarkTrained(agent_id))
+
+    async def request_task(self, request: TaskRequested, seconds: float) -> Task | None:
+        """The answer is found by its fate, which every worker has, and then read from its topic."""
+        refuse_in_a_stream()
+        keys = [self._keys.task(scope, request.agent_id, request.task_id) for scope in {request.scope, None}]
+        event = request.model_copy(update={"prompt": scrub(request.prompt)}).model_dump_json()
+        await self._log.publish(TASK_REQUESTED, [(request.agent_id, event.encode())])
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._log.until(lambda: any(task.arrived for task in self._store.tasks(keys).values()))
+        if not (arrived := [task for task in self._store.tasks(keys).values() if task.arrived]):
+            raise TimedOutError(
+                f"The agent {request.agent_id} did not complete the task {request.task_id} within {seconds:g} s. It "
+                f"must read {TASK_REQUESTED} and answer on {TASK_COMPLETED}, or have a `model` for Vitto to run."
+            )
+        for origin in filter(None, (task.origin for task in arrived)):
+            task = (await self._reread(TASK_COMPLETED, origin.partition, [origin.offset]))[origin.offset]
+            if not isinstance(task, Task):
+                raise UnavailableError(f"{TASK_COMPLETED} no longer has the agent's answer.")
+            return task
+        return None
+
+    async def file(self, collection: str, agent_id: str, document: Mapping[str, Any], scope: str | None) -> None:
+        if collection == DEAD_LETTERS:
+            raise InvalidError(f"The collection {DEAD_LETTERS} is Vitto's own.")
+        await self._submit(commands.File(agent_id, secrets.token_hex(16), collection, _document(document), scope))
+
+    async def announce(self, name: str, agent_id: str, **data: Any) -> None:
+        if not _CHANNEL.fullmatch(name):
+            raise InvalidError(f"An event's name starts with conscience. or introspection., and {name!r} doesn't.")
+        await self._submit(commands.Announce(agent_id, name, _document(data)))
+
+    async def _submit(self, command: commands.Command) -> None:
+        refuse_in_a_stream()
+        await self._log.submit(command)
+
+    def _holder(self, item: ItemView) -> str:
+        return self._state.known_item(item.id, 0)[0].id
+
+
+def _ids(tasks: Sequence[ItemView]) -> tuple[str, ...]:
+    return tuple(task.task_id for task in tasks if task.task_id)
+
+
+def _document(fields: Mapping[str, Any]) -> str:
+    def scrubbed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: part if key in _NAMES else scrubbed(part) for key, part in value.items()}
+        return scrub(value) if isinstance(value, str) else [*map(scrubbed, value)] if isinstance(value, list) else value
+
+    return to_json(scrubbed(to_jsonable_python(dict(fields)))).decode()

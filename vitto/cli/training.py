@@ -1,0 +1,112 @@
+"""The built-in tools, and review, as commands with plain arguments and output for people."""
+
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import typer
+
+from vitto.cli.options import DEFAULT_URL, Agent, Json, Scope, Url, remote, text_or_stdin
+
+commands = typer.Typer()
+
+AnyAgent = Annotated[str | None, typer.Option("--agent", help="The agent's id.")]
+
+
+@commands.command()
+def teach(
+    words: Annotated[list[str] | None, typer.Argument(help="[AGENT] INSTRUCTION; - reads standard input.")] = None,
+    agent: AnyAgent = None,
+    prompt: Annotated[str | None, typer.Option(help="With --output, an example as it stands.")] = None,
+    output: str | None = None,
+    kind: Annotated[str | None, typer.Option("--type", help="example or knowledge.")] = None,
+    topic: str | None = None,
+    scope: Scope = None,
+    url: Url = DEFAULT_URL,
+    json: Json = False,
+) -> None:
+    """Teach a rule, a fact or an example, as in: vitto teach angular-agent always use OnPush
+
+    With no agent named, the one that fits best is taught.
+    """
+    from vitto.cli import show
+
+    words = list(words or [])
+    is_quoted = len(words) == 2 and (words[1] == "-" or " " in words[1]) and " " not in words[0]
+    if agent is None and words and words[0] != "/teach" and (is_quoted or (prompt and len(words) == 1)):
+        agent = words.pop(0)
+    instruction = " ".join(map(text_or_stdin, words))
+    if agent is None and len(words) > 1 and words[0] != "/teach":
+        instruction = f"/teach {instruction}"  # the server knows whether the first word is an agent
+    lesson = {"instruction": instruction or None, "prompt": prompt, "output": output, "type": kind}
+    reply = _tool(url, "teach_agent", agentId=agent, topic=topic, scope=scope, **lesson)
+    show.as_json(reply) if json else show.line(reply["summary"])
+
+
+@commands.command()
+def train(agent: Agent, url: Url = DEFAULT_URL, json: Json = False) -> None:
+    """Choose from an agent's waiting candidates now, then judge and validate its examples."""
+    from vitto.cli import show
+
+    reply = _tool(url, "train_agent", agentId=agent)
+    (show.as_json if json else show.trained)(reply)
+    raise typer.Exit(0 if reply["success"] else 1)
+
+
+@commands.command()
+def evaluate(
+    agent: Agent,
+    prompt: Annotated[str, typer.Argument(help="The task; - reads it from standard input.")],
+    expected: Annotated[str | None, typer.Option(help="What a good output does.")] = None,
+    timeout: Annotated[float | None, typer.Option(help="Seconds to wait for the agent; 120 by default.")] = None,
+    scope: Scope = None,
+    url: Url = DEFAULT_URL,
+    json: Json = False,
+) -> None:
+    """Have an agent do a task, and have a model score its output from 0 to 10."""
+    from vitto.cli import show
+
+    task = {"prompt": text_or_stdin(prompt), "expectedBehavior": expected, "scope": scope}
+    (show.as_json if json else show.evaluation)(_tool(url, "evaluate_agent", agentId=agent, timeout=timeout, **task))
+
+
+@commands.command()
+def patterns(
+    agent: Annotated[str | None, typer.Argument(help="By default, every agent.")] = None,
+    task_count: Annotated[int | None, typer.Option(help="How many of the latest successes; 50 by default.")] = None,
+    url: Url = DEFAULT_URL,
+    json: Json = False,
+) -> None:
+    """Draw new patterns from recent successes."""
+    from vitto.cli import show
+
+    (show.as_json if json else show.patterns)(_tool(url, "extract_patterns", agentId=agent, taskCount=task_count))
+
+
+@commands.command()
+def review(
+    approve: Annotated[str | None, typer.Option(metavar="ITEM", help="Serve this item.")] = None,
+    reject: Annotated[str | None, typer.Option(metavar="ITEM", help="Reject or retire this item.")] = None,
+    output: Annotated[str | None, typer.Option(help="With --approve, a better output.")] = None,
+    agent: AnyAgent = None,
+    url: Url = DEFAULT_URL,
+    json: Json = False,
+) -> None:
+    """List the items and the conflicts that wait for a person, or decide one."""
+    from vitto.cli import show
+
+    if approve and reject:
+        raise typer.BadParameter("Give --approve or --reject, not both.")
+    vitto = remote(url)
+    if item_id := approve or reject:
+        decision = {"decision": "approve" if approve else "reject", "output": output}
+        item = vitto.call("POST", f"/vitto-api/training/review/{quote(item_id, safe='')}", json=decision)
+        show.as_json(item) if json else show.line(f"The item is {item['status']}.")
+        return
+    whose = {"agentId": agent} if agent else {}
+    queue = vitto.call("GET", "/ai-api/platform/training/examples", params=whose | {"status": "review"})
+    conflicts = vitto.call("GET", "/ai-api/platform/training/conflicts", params=whose)
+    show.as_json(queue | {"conflicts": conflicts}) if json else show.review(queue, conflicts)
+
+
+def _tool(url: str, name: str, **arguments: Any) -> Any:
+    return remote(url).tool(name, {field: value for field, value in arguments.items() if value is not None})

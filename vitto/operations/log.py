@@ -1,0 +1,42 @@
+"""Kafka, as the operations and the jobs see it."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+from vitto.schemas.commands import Command
+
+
+class Receipt(NamedTuple):
+    """An agent's events in one input partition are in effect once its ledger has read that far."""
+
+    agent_id: str
+    source: str
+    end: int
+
+
+class Log(Protocol):
+    """Each call may raise `UnavailableError`."""
+
+    partitions: int
+
+    def now(self) -> int: ...
+
+    def partition(self, agent_id: str) -> int: ...
+
+    async def publish(self, topic: str, events: Sequence[tuple[str, bytes]]) -> list[Receipt]:
+        """Appends each agent's events to a topic."""
+
+    async def submit(self, *commands: Command) -> None:
+        """Returns once these commands, all for one agent, are decided and their commits folded here."""
+
+    async def reread(self, topic: str, partition: int, offsets: Sequence[int]) -> dict[int, tuple[int, bytes | None]]:
+        """The time and value of each record of an input topic that is still there."""
+
+    async def catch_up(self) -> None:
+        """Returns once all that the ledger held at the call is folded."""
+
+    async def until(self, condition: Callable[[], bool]) -> None:
+        """Returns once the fold has made the condition true."""
+
+    async def lag(self) -> int:
+        """How much committed input is not yet folded. It catches up too."""

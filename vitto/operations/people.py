@@ -1,0 +1,106 @@
+"""What people change by hand."""
+
+from collections import defaultdict
+
+from vitto.curation import tokens
+from vitto.curation.agent import Agent
+from vitto.errors import ConflictError, InvalidError
+from vitto.formats.chat import plain_text
+from vitto.formats.secrets import scrub
+from vitto.operations.part import Part
+from vitto.plugins.host import Lesson
+from vitto.projections import agents, twins
+from vitto.schemas import replies, requests
+from vitto.schemas.commands import Configure, Contest, MarkValidated, Review, Teach
+from vitto.schemas.content import Text
+from vitto.schemas.items import LIVE, Item, Kind
+from vitto.schemas.policy import checked_changes
+
+
+class People(Part):
+    async def teach(
+        self, agent_id: str, lesson: Lesson, scope: str | None, topic: str | None, instruction: str | None
+    ) -> replies.ItemView:
+        """Twins are looked for once the item is in, so that two taught at the same moment still meet."""
+        kind: Kind = "knowledge" if lesson.output is None else "example"
+        if lesson.output is None:
+            text = Text(scrub(lesson.prompt.strip()), "")
+            digest, focus = self._keys.statement(scope, text.prompt), text.prompt
+        else:
+            text = plain_text(lesson.prompt, lesson.output)
+            digest, focus = self._keys.text(scope, text), self._index.focus(agent_id, text.prompt)
+        _check_size(self._agent(agent_id), kind, text)
+        (vector,) = await self._index.embedder.embed([focus])
+        series = self._keys.statement(scope, scrub(instruction)) if instruction and kind == "example" else None
+        item_id, topic = self._keys.digest("taught", agent_id, digest), scrub(topic) if topic else None
+        await self._log.submit(Teach(agent_id, item_id, text, digest, vector, scope, topic, kind, series))
+        agent = self._agent(agent_id)
+        if item := agent.corpus.with_text(digest):
+            item_id, near = item.id, await twins.near(agent, item, self._index, self._store)
+            agrees = {twin.id for twin, its in near if kind == "example" and its.output == text.output}
+            others = tuple(twin.id for twin, _ in near if twin.id not in agrees and twin.id not in item.conflicts)
+            if others and not item.approved:
+                await self._log.submit(Contest(agent_id, item.id, others))
+        return self._view(item_id)
+
+    async def configure(self, agent_id: str, changes: requests.AgentChanges) -> replies.AgentView:
+        notes = changes.model_dump(by_alias=False, exclude_unset=True, exclude={"policy", "self_learning_enabled"})
+        for name, value in notes.items():
+            notes[name] = [scrub(part) for part in value] if isinstance(value, list) else value and scrub(value)
+        policy = checked_changes(changes.policy or {})
+        if changes.policy is None and "policy" in changes.model_fields_set:
+            policy = dict.fromkeys(self._state.defaults.policy.model_dump())
+        await self._log.submit(Configure(agent_id, notes, policy, changes.self_learning_enabled))
+        return agents.agent_view(self._state, self._agent(agent_id))
+
+    async def review(self, item_id: str, request: requests.ReviewRequest) -> replies.ItemView:
+        await self._log.catch_up()
+        agent, item = self._state.known_item(item_id, self._log.now())
+        approve = request.decision == "approve"
+        if item.status not in LIVE:
+            raise ConflictError(f"The item is {item.status} already.")
+        if approve and item.approved and item.status == "active" and not (request.output or agent.corpus.rivals(item)):
+            raise ConflictError("The item is approved already.")
+        if request.output is not None and not (approve and request.output.strip()):
+            raise InvalidError("output: it goes with the decision approve, and must not be blank")
+        edit = self._edit(agent, item, scrub(request.output)) if request.output else None
+        await self._log.submit(Review(agent.id, item.id, approve, edit))
+        view = self._view(item_id)
+        if approve and not view.approved:
+            raise ConflictError(f"The item has changed meanwhile, and is {view.status}.")
+        return view
+
+    async def mark_validated(self, request: requests.ValidationRequest) -> replies.Updated:
+        """It changes nothing if any of the items is unknown, or no longer live."""
+        await self._log.catch_up()
+        by_agent = defaultdict[str, list[str]](list)
+        for item_id in dict.fromkeys(request.ids):
+            agent, item = self._state.known_item(item_id, self._log.now())
+            if item.status not in LIVE:
+                raise ConflictError(f"The item {item_id} is {item.status}.")
+            by_agent[agent.id].append(item_id)
+        for agent_id, item_ids in by_agent.items():
+            await self._log.submit(MarkValidated(agent_id, item_ids, request.validated))
+        return replies.Updated(updated=sum(map(len, by_agent.values())))
+
+    def _edit(self, agent: Agent, item: Item, output: str) -> tuple[Text, str]:
+        if item.kind != "example":
+            text = Text(output.strip(), "")
+            digest = item.id if item.digest == item.id else self._keys.statement(item.scope, text.prompt)
+        elif before := self._state.text(item.text):
+            text = Text(before.prompt, output, before.steps)
+            digest = self._keys.text(item.scope, text)
+        else:
+            raise ConflictError("The item's text is gone.")
+        _check_size(agent, item.kind, text)
+        if (twin := agent.corpus.with_text(digest)) and twin.id != item.id:
+            raise ConflictError(f"The item {twin.id} has that very text.")
+        return text, digest
+
+
+def _check_size(agent: Agent, kind: Kind, text: Text) -> None:
+    if not tokens.fits(text, limit := agent.policy.context_tokens):
+        raise InvalidError(
+            f"The {kind} takes about {tokens.cost(text):,} tokens, so it would never fit in a context "
+            f"of {limit:,}. Shorten it, or raise the agent's contextTokens."
+        )

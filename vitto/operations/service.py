@@ -1,0 +1,134 @@
+"""Events in, context out, and the plugins' tools."""
+
+import asyncio
+import json
+from collections.abc import Container, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import to_json
+
+from vitto.curation import work
+from vitto.errors import InvalidError, PluginError
+from vitto.formats import events
+from vitto.formats.secrets import scrub
+from vitto.operations.letters import Letters
+from vitto.operations.log import Receipt
+from vitto.operations.part import Part
+from vitto.operations.people import People
+from vitto.operations.queries import Queries
+from vitto.plugins.answers import Call, one_of
+from vitto.plugins.api import Brief
+from vitto.plugins.tools import NoArguments, Role, Route
+from vitto.projections.basket import Basket
+from vitto.projections.context import Chooser
+from vitto.schemas import replies, requests
+from vitto.schemas.wire import explain
+
+WAIT_SECONDS = 30
+DEFAULT_K = 4
+_EVENTS_BETWEEN_PAUSES = 200
+
+
+class Operations(Part):
+    @property
+    def queries(self) -> Queries:
+        return Queries(*self._wiring)
+
+    @property
+    def people(self) -> People:
+        return People(*self._wiring)
+
+    @property
+    def letters(self) -> Letters:
+        return Letters(*self._wiring)
+
+    @property
+    def routes(self) -> list[Route]:
+        return self._plugins.routes
+
+    def tools(self, roles: Container[Role]) -> list[replies.ToolView]:
+        return [route.view() for route in self._plugins.tools.values() if route.role in roles]
+
+    def tool(self, name: str) -> Route:
+        return self._plugins.tool(name)
+
+    async def call(self, route: Route, arguments: Any) -> Any:
+        """Runs a plugin's tool or endpoint."""
+        try:
+            request = route.request_type.model_validate(arguments)
+        except ValidationError as error:
+            raise InvalidError(explain(error)) from None
+        await self._log.catch_up()
+        call = Call(route.name, () if route.request_type is NoArguments else (request,))
+        return await self._plugins.runner(route.plugin_id).call(call, route.seconds)
+
+    async def call_as_json(self, route: Route, arguments: Any) -> Any:
+        reply = await self.call(route, arguments)
+        try:
+            return json.loads(to_json(reply, by_alias=True, inf_nan_mode="null"))
+        except ValueError as error:
+            raise PluginError(f"In the plugin {route.plugin_id}, {route.name} returned no JSON: {error}") from None
+
+    async def publish(self, topic: str, records: Sequence[bytes]) -> tuple[replies.Published, list[Receipt]]:
+        """Publishes the valid events, scrubbed: no secret reaches Kafka by way of Vitto."""
+        events.event_type(topic)
+        valid, rejected = [], []
+        for index, raw in enumerate(records):
+            try:
+                event = events.parse(topic, raw)
+                valid.append((events.agent_of(event), events.scrubbed(event, self._keys)))
+            except InvalidError as error:
+                rejected.append(replies.Rejection(index=index, error=scrub(str(error))))
+            if index % _EVENTS_BETWEEN_PAUSES == 0:
+                await asyncio.sleep(0)
+        return replies.Published(accepted=len(valid), rejected=rejected), await self._log.publish(topic, valid)
+
+    async def settled(self, receipts: Sequence[Receipt]) -> bool:
+        """Waits until published events are in effect, and the work that can run for their agents is done."""
+
+        def done() -> bool:
+            heads = (self._state.head(self._log.partition(receipt.agent_id)) for receipt in receipts)
+            read = all(head.sources.get(r.source, 0) >= r.end for head, r in zip(heads, receipts, strict=True))
+            return read and not any(work.pending(self._agent(receipt.agent_id), 1) for receipt in receipts)
+
+        with suppress(TimeoutError):
+            async with asyncio.timeout(WAIT_SECONDS):
+                await self._log.until(done)
+                return True
+        return False
+
+    async def context(self, request: requests.ContextRequest) -> replies.Context:
+        """No hook can change whose context it is, or take it past its limits."""
+        await self._log.catch_up()
+        if request.agent_id not in self._state.profiles:
+            return replies.Context()
+        agent, scope, plugins = self._agent(request.agent_id), request.scope or None, self._plugins
+        k = DEFAULT_K if request.k is None else request.k
+        budget = agent.policy.context_tokens if request.max_tokens is None else request.max_tokens
+        brief = Brief(agent.id, request.prompt, request.task_id, scope, k, budget)
+
+        def within_limits(changed: Brief) -> Brief:
+            limits: dict[str, Any] = {
+                "k": min(one_of(changed, Brief).k, k),
+                "max_tokens": min(changed.max_tokens, budget),
+            }
+            return replace(changed, agent_id=agent.id, scope=scope, **limits)
+
+        def laid_out(items: list[replies.ItemView]) -> Basket:
+            checked = (replies.ItemView.model_validate(dict(item)) for item in one_of(items, list))
+            served = (item for item in checked if item.status == "active" and item.scope in (scope, None))
+            return Basket.of(served, brief.max_tokens)
+
+        brief = await plugins.chain("on_before_context_assembly", brief, within_limits, lambda latest: (latest,))
+        basket = await Chooser(self._projections, agent, scope).fill(brief)
+        basket = await plugins.chain("on_before_response", basket, laid_out, lambda latest: (brief, [*latest.items]))
+        context = basket.context()
+        if plugins.having("on_after_response"):
+            plugins.fire(Call("on_after_response", (brief, context.model_copy(deep=True))))
+        return context
+
+    async def ready(self) -> None:
+        await self._log.catch_up()

@@ -1,0 +1,65 @@
+"""Train: curates an agent's examples now. No weights change."""
+
+import asyncio
+from statistics import fmean
+
+from vitto.plugins import BadReplyError, Id, ItemView, ModelError, PageQuery, Plugin, Strict, Wire, tool
+
+_AT_ONCE = 16
+
+
+class TrainRequest(Strict):
+    agent_id: Id
+
+
+class Trained(Wire):
+    """`success` is false if the judge gave some examples no usable score. They stay as they were."""
+
+    success: bool
+    validated_count: int
+    total_count: int
+    unjudged_count: int
+    avg_quality: float | None
+
+
+class Training(Plugin):
+    id = "training"
+    isolated = False
+
+    @tool(path="/vitto-api/training/train/{agentId}", seconds=3600)
+    async def train_agent(self, request: TrainRequest) -> Trained:
+        """Choose from an agent's waiting candidates now, then judge and validate its examples."""
+        agent_id, write = request.agent_id, self.vitto.write
+        await self.vitto.read.agent(agent_id)
+        await write.announce("conscience.training.started", agent_id)
+        await write.choose(agent_id)
+        candidates, judged = await self._candidates(agent_id), list[ItemView]()
+        for start in range(0, len(candidates), _AT_ONCE):
+            results = await asyncio.gather(*map(write.validate, candidates[start:][:_AT_ONCE]), return_exceptions=True)
+            judged += [result for result in results if isinstance(result, ItemView)]
+            done = {"done": start + len(results), "total": len(candidates)}
+            for error in (r for r in results if isinstance(r, BaseException) and not isinstance(r, BadReplyError)):
+                if isinstance(error, ModelError):
+                    await write.announce("conscience.training.failed", agent_id, **done, error=str(error))
+                raise error
+            await write.announce("conscience.training.progress", agent_id, **done)
+        scores = [item.score for item in judged if item.score is not None]
+        trained = Trained(
+            success=len(judged) == len(candidates),
+            validated_count=sum(item.validated for item in judged),
+            total_count=len(candidates),
+            unjudged_count=len(candidates) - len(judged),
+            avg_quality=round(fmean(scores), 2) if scores else None,
+        )
+        if trained.success:
+            await write.mark_trained(agent_id)
+        await write.announce("conscience.training.completed", agent_id, **trained.model_dump())
+        return trained
+
+    async def _candidates(self, agent_id: str) -> list[ItemView]:
+        items, cursor = list[ItemView](), None
+        while True:
+            page = await self.vitto.read.validation_candidates(agent_id, PageQuery(limit=1000, cursor=cursor))
+            items += page.items
+            if (cursor := page.next_cursor) is None:
+                return items

@@ -1,0 +1,236 @@
+"""What people, plugins and jobs ask of the curator. The rules check each against the state when it is decided."""
+
+from typing import ClassVar, Literal
+
+from vitto.errors import FormatError, InvalidError
+from vitto.schemas.content import Text, Vector
+from vitto.schemas.costs import Outage
+from vitto.schemas.inbox import NO_AGENT, Arrivals, Decision, Skill, Task
+from vitto.schemas.items import Kind, Relation
+from vitto.schemas.policy import PolicyChanges
+from vitto.schemas.records import Reader, Record, Value, bounded, encode
+
+
+class Resent(Record, frozen=True):
+    """A dead letter's event, read again, for the plugin that failed on it."""
+
+    letter_id: str
+    plugin: str
+    decisive: bool
+    event: Task | Decision | Skill
+
+    @property
+    def agent_id(self) -> str:
+        return self.event.agent_id
+
+
+class Teach(Record, frozen=True):
+    agent_id: str
+    item_id: str
+    text: Text
+    digest: str
+    vector: Vector
+    scope: str | None
+    topic: str | None
+    kind: Kind
+    series: str | None = None  # stands for the instruction that an example was drawn from
+
+
+class Contest(Record, frozen=True):
+    """A taught item has these near twins, which say something else."""
+
+    agent_id: str
+    item_id: str
+    twins: tuple[str, ...]
+
+
+class Reconcile(Record, frozen=True):
+    """What was found of an item and an older twin of it."""
+
+    agent_id: str
+    item_id: str
+    older_id: str
+    relation: Relation
+
+
+class Review(Record, frozen=True):
+    """A person's decision, with the text and its digest if they have edited it."""
+
+    agent_id: str
+    item_id: str
+    approve: bool
+    edit: tuple[Text, str] | None = None
+
+
+class Generalise(Record, frozen=True):
+    """Proposes a pattern. With no text, the pattern is there, and cites these tasks too."""
+
+    agent_id: str
+    item_id: str
+    cites: tuple[str, ...]
+    text: Text | None = None
+    scope: str | None = None
+    tags: tuple[str, ...] = ()
+
+
+class IndexQuestions(Record, frozen=True):
+    agent_id: str
+    item_id: str
+    questions: list[str]
+
+
+class File(Record, frozen=True):
+    agent_id: str
+    id: str
+    collection: str
+    document: str
+    scope: str | None
+
+
+class Announce(Record, frozen=True):
+    agent_id: str
+    name: str
+    document: str
+
+
+class Configure(Record, frozen=True):
+    agent_id: str
+    notes: dict[str, str | list[str] | None]
+    policy: PolicyChanges
+    self_learning: bool | None
+
+
+class Finding(Value, frozen=True):
+    """A candidate's vector and the items that it would duplicate. No vector: its text is gone."""
+
+    item_id: str
+    vector: Vector | None
+    twins: tuple[str, ...] = ()
+    objection: Literal["vetoed", "plugin-error"] | None = None  # of the admission hooks
+    follow_ups: tuple[str, ...] = ()
+
+
+class Screened(Record, frozen=True):
+    """Statements have been embedded, and shown to the admission hooks."""
+
+    agent_id: str
+    findings: list[Finding]
+
+
+class Examined(Record, frozen=True):
+    """Holds only while the admitted items and the policy are those of `revision`."""
+
+    agent_id: str
+    revision: int
+    findings: list[Finding]
+
+
+class Fetched(Record, frozen=True):
+    """A task read again from its topic. No task: the topic no longer has it."""
+
+    agent_id: str
+    key: str
+    task: Task | None
+
+
+class Tidy(Record, frozen=True):
+    """Asks for nothing but the upkeep that follows every decision."""
+
+    agent_id: str
+
+
+class Judged(Record, frozen=True):
+    agent_id: str
+    item_id: str
+    score: float
+    reason: str
+    model: str
+    rubric: int
+    cost: int
+
+
+class Validate(Record, frozen=True):
+    """Applies the gate to an admitted example. With no verdict, it goes by what is on record."""
+
+    agent_id: str
+    item_id: str
+    verdict: Judged | None
+
+
+class MarkValidated(Record, frozen=True):
+    agent_id: str
+    item_ids: list[str]
+    validated: bool
+
+
+class LendPlaces(Record, frozen=True):
+    agent_id: str
+    lend: bool
+
+
+class MarkTrained(Record, frozen=True):
+    agent_id: str
+
+
+class SetFollowUp(Record, frozen=True):
+    agent_id: str
+    item_id: str
+    plugin: str
+    wanted: bool
+
+
+class EndRound(Record, frozen=True):
+    agent_id: str
+    serial: int
+
+
+class PostponeChores(Record, frozen=True):
+    agent_id: str
+    until: int
+
+
+class Misjudged(Record, frozen=True):
+    """The try that came after `tries` others gave no score."""
+
+    agent_id: str
+    item_id: str
+    tries: int
+    kind: Literal["bad-reply", "error", "outage"]
+
+
+class Reserve(Record, frozen=True):
+    """Asks for a grant, unless the day's spending would then pass `ceiling`."""
+
+    agent_id: ClassVar[str] = NO_AGENT
+    grant_id: str
+    model: str
+    amount: int
+    ceiling: int
+    lasts: int
+
+
+class Settle(Record, frozen=True):
+    agent_id: ClassVar[str] = NO_AGENT
+    grant_id: str
+    granted_at: int
+    cost: int
+    outage: Outage | None = None
+
+
+_FromPeople = Teach | Contest | Configure | Review | MarkValidated | Resent
+_FromPlugins = Reconcile | Generalise | IndexQuestions | File | Announce | Validate | LendPlaces | MarkTrained
+_FromJobs = Examined | Screened | Fetched | Tidy | Judged | Misjudged | SetFollowUp | EndRound | PostponeChores
+Command = _FromPeople | _FromPlugins | _FromJobs | Reserve | Settle
+Entry = Arrivals | Command
+
+read_entry = Reader[Entry](Entry)
+
+
+def write_command(command: Command) -> bytes:
+    """A record that the curator couldn't read would stop its partition, and a plugin may pass any value."""
+    (raw,) = bounded([command], lambda one: encode(one[0]))
+    try:
+        read_entry(raw)
+    except FormatError as error:
+        raise InvalidError(f"{type(command).__name__} was given a value of the wrong type. {error}") from None
+    return raw
