@@ -1,1 +1,1 @@
-"""Benchmarks. docs/performance.md has their figures and method."""
+"""Benchmarks. docs/measurements.md has their figures and method."""

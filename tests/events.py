@@ -125,7 +125,7 @@ def _present(fields):
 
 def counting(count, start=0, **fields):
     """Successes that are alike enough to make one cluster, and are no duplicates."""
-    things = ["orders", "customers", "invoices", "parcels", "refunds", "tickets", "suppliers", "warehouses"]
+    things = ["orders", "customers", "invoices", "parcels", "users", "tickets", "suppliers", "warehouses"]
     return [
         task(n, prompt=f"Write SQL that counts the {things[n]} in the database.", output=f"SELECT {n};", **fields)
         for n in range(start, start + count)

@@ -113,6 +113,9 @@ class Server:
     def context(self, agent, prompt, **options):
         return self.post("/vitto-api/training/context", {"agentId": agent, "prompt": prompt, **options})
 
+    def teach(self, **lesson):
+        return self.post("/vitto-api/training/teach", lesson)
+
     def fate(self, agent, task, **params):
         return self.get(f"/ai-api/platform/agents/{quote(agent, '')}/tasks/{quote(task, '')}", **params)
 

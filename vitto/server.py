@@ -12,6 +12,7 @@ from pathlib import Path
 import uvicorn
 import uvloop
 from filelock import FileLock, Timeout
+from sse_starlette.sse import AppStatus
 
 from vitto.adapters.embeddings import Embedder
 from vitto.adapters.models import Models
@@ -118,7 +119,7 @@ async def _answer(
         tasks.append(asyncio.create_task(_watch_broker(settings)))
     with suppress(asyncio.CancelledError):
         await asyncio.wait([serving, running.fault, *tasks], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
-    http.should_exit = True
+    http.should_exit = AppStatus.should_exit = True  # the second ends the event streams
     await serving
     failures = [task.exception() for task in tasks if not task.cancel()]
     return running.fault.result() if running.fault.done() else next(filter(None, failures), None)

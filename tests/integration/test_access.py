@@ -17,6 +17,13 @@ ROUTES = [
     ("read", "GET", "/ai-api/platform/agents/guarded/tasks/t0", None),
     ("read", "GET", "/ai-api/platform/training/examples", None),
     ("read", "GET", "/ai-api/platform/stats", None),
+    ("agent", "POST", "/vitto-api/tools/recall_decisions", {"query": "Hi"}),
+    ("admin", "POST", "/vitto-api/tools/train_agent", {"agentId": "guarded"}),
+    ("admin", "POST", "/ai-api/platform/training/validate-batch", {"ids": [], "validated": True}),
+    ("admin", "POST", "/vitto-api/dead-letters/resend", {"plugin": "self-learning"}),
+    ("read", "GET", "/ai-api/platform/dead-letters", None),
+    ("read", "GET", "/ai-api/platform/memories", None),
+    ("read", "GET", "/ai-api/platform/training/evaluations", None),
 ]
 STATS = "/ai-api/platform/stats"
 
@@ -81,3 +88,18 @@ def test_with_no_token_set_web_pages_are_refused(server, headers, status):
     assert (
         server.http.post("/vitto-api/events/task.completed?wait=true", json=[], headers=headers).status_code == status
     )
+
+
+def test_mcp_offers_and_runs_only_the_tools_of_the_callers_role(guarded, server):
+    def rpc(worker, headers, method, **params):
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        return worker.http.post(
+            "/mcp", json=request, headers={"Accept": "application/json, text/event-stream"} | headers
+        )
+
+    as_agent = {"Authorization": f"Bearer {TOKENS['agent']}"}
+    listed = rpc(guarded, as_agent, "tools/list").text
+    assert ("get_context" in listed, "teach_agent" in listed) == (True, False)
+    assert "needs the admin token" in rpc(guarded, as_agent, "tools/call", name="train_agent", arguments={}).text
+    assert rpc(guarded, {}, "tools/list").status_code == 401
+    assert rpc(server, {"Origin": "http://pages.example"}, "tools/list").status_code == 403

@@ -21,7 +21,7 @@ def create_app(operations: Operations, settings: Settings) -> FastAPI:
     mcp = McpEndpoint(operations)
     app = FastAPI(title="Vitto", version=version("vitto"), redoc_url=None, lifespan=lambda _: mcp.sessions.run())
     app.state.operations, app.state.tokens = operations, tokens(settings)
-    routers = [routes.for_agents, routes.for_admins, routes.for_readers, routes.for_anyone, plugin_routes.tools]
+    routers = [routes.for_agents, routes.for_admins, routes.for_readers, routes.for_anyone]
     routers += plugin_routes.routers(operations.routes)
     _refuse_clashes(routers)
     for router in routers:

@@ -14,19 +14,25 @@ from vitto.schemas.replies import Page, ToolView
 
 _PARAMETER = re.compile(r"\{(\w+)\}")
 
-tools = router(None)
+_listing, _unknown = router(None), router(None)
 
 
-@tools.get(TOOLS_PATH)
+@_listing.get(TOOLS_PATH)
 async def list_tools(vitto: Vitto, request: Request) -> Page[ToolView]:
     """Those that the caller's token may use."""
     views = vitto.tools(roles_of(request))
     return Page[ToolView](items=views, total=len(views), next_cursor=None)
 
 
+@_unknown.post(TOOLS_PATH + "/{name}", include_in_schema=False)
+async def name_the_tools(vitto: Vitto, name: str) -> None:
+    vitto.tool(name)
+
+
 def routers(routes: list[Route]) -> list[APIRouter]:
     named = [(route, f"{TOOLS_PATH}/{route.name}") for route in routes if route.is_tool]
-    return [_router(route, path) for route, path in named + [(route, route.path) for route in routes if route.path]]
+    declared = [(route, route.path) for route in routes if route.path]
+    return [_listing, *(_router(route, path) for route, path in named + declared), _unknown]
 
 
 def _router(route: Route, path: str) -> APIRouter:

@@ -14,7 +14,7 @@ LIVE = ("candidate", *ADMITTED)
 _ITEM_DEFAULTS = {"status": "candidate", "source": SELF_LEARNED, "verified": False} | dict.fromkeys(
     ("scope", "topic", "task_id", "score", "reason", "vector")
 )
-_WITHOUT_EFFECT = ("OutcomeRecorded", "PoolTurned", "ScopeSeen", "AgentConfigured")  # the input tells these
+_WITHOUT_EFFECT = ("OutcomeRecorded", "PoolTurned", "ScopeSeen", "AgentConfigured", "DocumentFiled", "RoundHeld")
 
 
 @dataclass

@@ -8,7 +8,7 @@ _COMMAND = re.compile(r"/teach(?:\s+|$)", re.IGNORECASE)
 _NAMED = re.compile(r"(\S+?)[:,]?(?:\s+(.*))?", re.DOTALL)
 _LIKE_AN_AGENT = re.compile(r"@\S+|\S+[-_]agent", re.IGNORECASE)
 
-_LEAST_FIT, _LEAD = 0.2, 0.08  # the best agent needs this fit, and this much more than the next
+_LEAST_FIT, _LEAD = 0.15, 0.1  # the best agent needs this fit, and this much more than the next
 _MENTION = 0.3  # what it adds to be named, or to have a specialization that is
 _LISTED = 5
 

@@ -22,7 +22,7 @@ from vitto.plugins import (
     tool,
 )
 
-KINDRED = 0.55
+KINDRED = 0.45
 """The least cosine between the prompt at the centre of a cluster and each of the others."""
 
 TWIN = 0.85
