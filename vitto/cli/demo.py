@@ -16,6 +16,7 @@ from vitto.streams.ports import free_port_pair
 
 SAMPLE = Path(__file__).with_name("demo.jsonl")
 AGENT, QUESTION = "sql-agent", "Which five products brought in the most revenue last month?"
+LESSONS = [f"/teach {AGENT} Show amounts in {currency}, with two decimals." for currency in ("dollars", "euros")]
 
 
 def run(port: int, keep_serving: bool) -> None:
@@ -41,7 +42,7 @@ def _tell(remote: Remote) -> None:
     show.line(f"Published {publisher.summary.accepted} events.")
 
     sample = map(json.loads, SAMPLE.read_text(encoding="utf-8").splitlines())
-    tasks = dict.fromkeys((event["agentId"], event["taskId"]) for event in sample)
+    tasks = dict.fromkeys((event["agentId"], event["taskId"]) for event in sample if "taskId" in event)
     fates = {task: remote.call("GET", "/ai-api/platform/agents/{}/tasks/{}".format(*task)) for task in tasks}
     for title, statuses in [
         ("Learned", {"active"}),
@@ -61,6 +62,10 @@ def _tell(remote: Remote) -> None:
 
     repeated = remote.call("GET", "/ai-api/platform/stats")["events"]["repeated"]
     show.line(f"\nEvents that came twice and counted once: {repeated}")
+    show.line("\nTaught in plain words", "bold")
+    for lesson in LESSONS:
+        show.line(f"{lesson}\n  {remote.tool('teach_agent', {'instruction': lesson})['summary']}")
+
     show.line(f"\nContext for {AGENT}: {QUESTION}", "bold")
     show.context(
         remote.call("POST", "/vitto-api/training/context", json={"agentId": AGENT, "prompt": QUESTION, "k": 2})
