@@ -56,7 +56,8 @@ def _tell(remote: Remote) -> None:
         show.table(["Agent", "Task", "Fate", "Why"], rows)
 
     show.line("\nStored without their secrets", "bold")
-    for item in remote.call("GET", "/ai-api/platform/training/examples", params={"status": "active"})["items"]:
+    served = {"status": "active", "kind": "example"}
+    for item in remote.call("GET", "/ai-api/platform/training/examples", params=served)["items"]:
         if any(placeholder in item["prompt"] for placeholder in PLACEHOLDERS):
             show.line(f"{item['taskId']}: {item['prompt']}")
 
