@@ -41,6 +41,10 @@ class NoModelError(ModelError):
     """None is set, or none answers."""
 
 
+class FailedCallError(NoModelError):
+    """A call was made, and its provider failed it."""
+
+
 class BudgetError(ModelError):
     """The day's budget has no room for the call."""
 

@@ -110,6 +110,7 @@ async def _answer(
 ) -> BaseException | None:
     """Answers HTTP until there is a reason to stop, and returns that reason if it is a failure."""
     gc.freeze()  # what is loaded by now lasts, and needn't be walked again
+    gc.set_threshold(100_000)  # a batch makes that many objects, and frees them itself
     app = create_app(running.operations, settings)
     http = _Http(uvicorn.Config(app, log_config=None, access_log=False, lifespan="on", timeout_graceful_shutdown=3))
     serving = asyncio.create_task(http.serve([listener]))

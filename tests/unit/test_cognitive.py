@@ -188,3 +188,32 @@ def test_a_flood_of_decisions_leaves_the_judge_its_budget(judged, model):
     assert (len(vitto.examples(status="active")), 0.03 < model.bill < 0.05) == (150, True)
     vitto.publish(TASKS, task())
     assert fate(vitto) == ("active", None)
+
+
+def test_a_statement_that_the_provider_always_fails_on_is_given_up(judged, model):
+    model.script = replying(questions=Failure(500))
+    vitto = judged()
+    vitto.publish(DECISIONS, decision())
+    for _ in range(60):
+        vitto.advance(minutes=5)
+    assert (len(model.calls), vitto.examples()[0].status) == (5, "active")
+
+
+def test_one_plugins_wait_holds_up_no_others_chores(judged):
+    seen = []
+
+    async def admit(self, item):
+        return FollowUp()
+
+    async def note(self, subject):
+        seen.append(subject.id)
+
+    async def ask(self, agent):
+        await self.vitto.model.require()
+
+    others = plugin("a", on_memory_admission=admit, on_follow_up=note, on_new_day=note), plugin("b", on_new_day=ask)
+    vitto = judged(plugins=others, daily_budget_usd=0)
+    vitto.publish(DECISIONS, *(decision(decisionId=n, question=question(n)) for n in range(20)))
+    for hours in (24, 1):
+        vitto.advance(hours=hours)
+    assert (len(set(seen)), len(seen), seen[-1]) == (21, 21, AGENT)

@@ -95,3 +95,26 @@ def test_memories_that_say_the_same_are_merged_with_no_model_and_no_text_changes
     active = {item.decision_id: sorted(item.tags) for item in vitto.examples(status="active")}
     assert active == {"c": ["a", "b", "c"], "d": [], "e": []}
     assert {item.id: item.content for item in vitto.examples()} == texts
+
+
+def test_teaching_again_after_a_dismissal_is_still_the_latest_word(vitto):
+    _, newer = teach(vitto, ALWAYS, NEVER)
+    vitto.review(newer, "approve")
+    teach(vitto, ALWAYS)
+    assert conflicts(vitto) == [(ALWAYS, NEVER)]
+
+
+def test_merging_keeps_an_items_tags_within_a_record(vitto):
+    tagged = [decision(decisionId=n, tags=[f"{n}-{i}-".ljust(500, "x") for i in range(200)]) for n in range(12)]
+    vitto.publish(DECISIONS, *tagged, decision(tags=["a"] * 201))
+    vitto.advance(days=1)
+    assert [len(item.tags) for item in vitto.examples(status="active")] == [200]
+    assert "tags" in vitto.dead_letters[0].error
+
+
+def test_a_merged_memory_comes_back_when_its_own_outcome_does(vitto):
+    vitto.publish(DECISIONS, decision(), decision(decisionId="d1"))
+    vitto.advance(days=1)
+    vitto.publish("outcome.reported", {"agentId": AGENT, "decisionId": "d0", "success": False})
+    vitto.advance(days=1)
+    assert "This failed" in vitto.context(AGENT, "Which database?").messages[0]["content"]

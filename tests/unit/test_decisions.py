@@ -1,6 +1,6 @@
 import pytest
 
-from tests.events import AGENT, DECISIONS, OUTCOMES, decision
+from tests.events import AGENT, DECISIONS, OUTCOMES, PREAMBLE, TASKS, decision, question, task
 from vitto.schemas.requests import KindQuery
 
 ASKED = "What storage engine do we use for our database?"
@@ -106,3 +106,27 @@ def test_with_self_learning_off_a_decision_is_only_remembered(start):
     vitto.publish(DECISIONS, decision(confidence=1))
     vitto.publish(OUTCOMES, settled())
     assert (recalled(vitto), knowledge(vitto)) == (["d0"], [])
+
+
+def test_rejecting_a_memory_ends_its_knowledge_too(vitto):
+    vitto.publish(DECISIONS, decision(confidence=1))
+    vitto.publish(OUTCOMES, settled())
+    vitto.review(vitto.examples(kind="memory")[0].id, "reject")
+    assert vitto.context(AGENT, ASKED).messages == []
+
+
+def test_an_agent_that_has_tenants_shows_its_unscoped_decisions_to_a_person_first(vitto):
+    vitto.publish(TASKS, task(scope="acme"))
+    vitto.publish(DECISIONS, decision(confidence=1))
+    assert recalled(vitto, scope="globex") == []
+    vitto.review(vitto.examples(status="review")[0].id, "approve")
+    vitto.publish(OUTCOMES, settled())
+    assert recalled(vitto, scope="globex") == knowledge(vitto) == ["d0"]
+
+
+def test_a_preamble_that_all_prompts_share_recalls_nothing(vitto):
+    for number in range(3):
+        vitto.teach(AGENT, PREAMBLE + question(number), "So.")
+    refunds = decision(decisionId="d1", question="May support promise customers refunds?", chosen="No")
+    vitto.publish(DECISIONS, decision(), refunds)
+    assert [item.decision_id for item in vitto.context(AGENT, PREAMBLE + "Which database?").memories] == ["d0"]

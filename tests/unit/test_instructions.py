@@ -48,7 +48,9 @@ def test_with_no_agent_there_is_nobody_to_teach(vitto):
         ("/teach angular-agent always use OnPush", "angular-agent", "always use OnPush"),
         ("  /Teach DBA: never\nselect *", "dba", "never\nselect *"),
         ("/teach react-agent use hooks", "react-agent", "use hooks"),
-        ("/teach @poet rhyme", "poet", "rhyme"),
+        ("/teach @helper rhyme", "helper", "rhyme"),
+        ("/teach @Input is readonly in Angular", "angular-agent", "@Input is readonly in Angular"),
+        ("/teach User-Agent is logged in Postgres", "dba", "User-Agent is logged in Postgres"),
         ("/teach always use Angular signals", "angular-agent", "always use Angular signals"),
     ],
 )
@@ -92,6 +94,7 @@ def test_a_given_type_needs_no_model(judged, model):
         (SAID, SPLIT | {"output": "Eight to four."}),
         (SAID.replace("answer", "never answer"), SPLIT),
         (SAID + " On Fridays we close early.", SPLIT),
+        ("always use OnPush", {"type": "example", "prompt": "What is the answer?", "output": "OnPush"}),
     ],
 )
 def test_a_reply_that_fails_or_would_lose_a_word_leaves_the_instruction_whole(judged, model, said, reply):
@@ -109,6 +112,7 @@ def test_with_no_budget_or_no_model_it_is_knowledge(judged, vitto, model):
 
 
 def test_no_secret_in_an_instruction_reaches_the_model(judged, model):
-    judged().teach(AGENT, instruction="Write to ann.lindqvist@example.com about refunds.")
+    taught = judged().teach(AGENT, instruction="Write to ann.lindqvist@example.com about refunds.")
+    assert "became [EMAIL]" in taught.summary
     assert "[EMAIL]" in model.calls[0].text
     assert "lindqvist" not in model.calls[0].text

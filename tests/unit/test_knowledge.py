@@ -50,3 +50,12 @@ def test_knowledge_makes_no_room_for_self_learned_examples_and_is_no_twin_of_one
 def test_a_lesson_is_an_example_or_an_instruction(vitto, fields):
     with pytest.raises(InvalidError, match="needs"):
         vitto.teach(AGENT, **fields)
+
+
+def test_a_long_lesson_and_a_long_skill_are_served_beside_examples(vitto):
+    teach(vitto, 1)
+    vitto.publish("skill.extracted", {"skillId": "s", "agentId": AGENT, "name": "Long", "content": "word " * 2000})
+    assert len(known(vitto, question(0))) == 1
+    vitto.teach(AGENT, instruction="rule " * 2000)
+    context = vitto.context(AGENT, question(0))
+    assert ([item.source for item in context.knowledge], len(context.examples)) == (["taught"], 1)

@@ -88,3 +88,12 @@ def test_with_no_model_or_no_budget_it_says_so(vitto, judged):
     for driver, error in [(vitto, NoModelError), (judged(daily_budget_usd=0), BudgetError)]:
         with pytest.raises(error):
             extract(driver)
+
+
+def test_a_twin_of_a_kindred_agents_pattern_is_paid_for_once(judged, model):
+    vitto = judged()
+    for agent_id in (AGENT, "analyst"):
+        vitto.configure(agent_id, specializations=["sql"])
+        vitto.publish(TASKS, *counting(3, agentId=agent_id))
+    assert [len(extract(vitto).patterns) for _ in range(3)] == [1, 0, 0]
+    assert (len(model.asked("pattern")), reached(vitto, AGENT), reached(vitto, "analyst")) == (2, 1, 1)

@@ -105,10 +105,11 @@ def test_a_late_proposal_counts_if_it_would_have_then(start, priority, fields, p
 def test_a_late_proposal_for_a_decision_counts_too(start):
     plugin = Fragile(Remember("Ask ann@example.com."))
     vitto = start(plugins=[plugin])
-    vitto.publish(DECISIONS, decision(agentId="vitto-super-agent"))
+    vitto.publish(DECISIONS, decision(agentId="vitto-super-agent"), decision(confidence=1))
+    vitto.publish("outcome.reported", {"agentId": AGENT, "decisionId": "d0", "success": True})
     plugin.broken = False
     vitto.resend("fragile")
-    assert [item.content for item in vitto.examples(status="active")] == ["Ask [EMAIL]."]
+    assert [item.content for item in vitto.examples(status="active")] == ["Ask [EMAIL]."] * 2
 
 
 def test_a_letter_whose_event_is_gone_stays_until_it_expires(start):

@@ -49,3 +49,19 @@ def test_a_decision_is_made_once(vitto):
         vitto.review("nothing", "approve")
     with pytest.raises(InvalidError, match="output"):
         vitto.review(item_id(vitto), "reject", "Better.")
+
+
+def test_no_late_outcome_touches_an_edit(vitto):
+    vitto.publish(TASKS, task(score=6))
+    vitto.review(item_id(vitto), "approve", "The fix.")
+    for success in (False, True):
+        vitto.publish(OUTCOMES, outcome(success=success))
+        assert [item.output for item in vitto.examples(status="active")] == ["The fix."]
+
+
+def test_an_edited_lesson_still_wins(vitto):
+    vitto.publish(
+        "skill.extracted", {"skillId": "s", "agentId": AGENT, "name": "", "content": "Always squash commits."}
+    )
+    vitto.review(vitto.teach(AGENT, instruction="Be brief.").item_id, "approve", "Never squash commits.")
+    assert [item.content for item in vitto.context(AGENT, "Merge it.").knowledge] == ["Never squash commits."]

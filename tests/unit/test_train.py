@@ -87,3 +87,14 @@ def test_an_unknown_agent_is_not_made(vitto):
     with pytest.raises(NotFoundError):
         train(vitto)
     assert vitto.stats().agents == 0
+
+
+def test_candidates_that_the_judge_has_not_scored_are_no_success(judged, model):
+    model.script = replying(grades="Splendid!")
+    vitto, poor = judged(), judged(daily_budget_usd=0)
+    for driver in (vitto, poor):
+        driver.publish(TASKS, *tasks(3))
+    trained = vitto.tool("train_agent", agentId=AGENT)
+    assert (trained.success, trained.unjudged_count, vitto.agent(AGENT).status) == (False, 3, "learning")
+    with pytest.raises(BudgetError):
+        train(poor)

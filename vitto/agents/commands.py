@@ -38,12 +38,12 @@ def carry_out(draft: Draft, command: commands.Command, keys: Keyring) -> None:
             training.mark_validated(draft, command)
         case commands.MarkTrained():
             draft.record(facts.AgentTrained())
-        case commands.SetFollowUp():
-            chores.set_follow_up(draft, command)
+        case commands.AskFollowUp():
+            chores.ask_follow_up(draft, command)
+        case commands.ChoreTried():
+            chores.conclude(draft, command)
         case commands.EndRound():
-            draft.record(facts.RoundHeld(command.serial))
-        case commands.PostponeChores():
-            draft.record(facts.ChoresPostponed(command.until))
+            chores.end_round(draft, command)
         case commands.File():
             papers.file(draft, command)
         case commands.Announce():

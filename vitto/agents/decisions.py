@@ -141,7 +141,7 @@ class _Batch:
             skipped = proposal.reason if isinstance(proposal, Skip) else None if proposal else fallback
             (tasks.receive if call.hook == "on_task_completed" else tasks.receive_again)(draft, event, skipped)
         elif isinstance(proposal, Remember):
-            _remember(draft, event, proposal)
+            _remember(draft, event, proposal, again=False)
 
     def close(self, covered: int) -> Decided:
         content, sequence = [], self.head.sequence + 1
@@ -204,7 +204,7 @@ class _Batch:
         elif isinstance(answer, Skip):
             statements.forget(draft, event.identity, answer.reason)
         else:
-            _remember(draft, event, answer)
+            _remember(draft, event, answer, again=True)
 
     def _post_fault(self, event: _Event, plugin_id: str, fault: Fault, decisive: bool) -> None:
         record = shortened(encode(event).decode())
@@ -225,11 +225,11 @@ class _Batch:
         return self._drafts[agent_id]
 
 
-def _remember(draft: Draft, event: inbox.Decision | inbox.Skill, proposal: Remember) -> None:
+def _remember(draft: Draft, event: inbox.Decision | inbox.Skill, proposal: Remember, again: bool) -> None:
     if isinstance(event, inbox.Decision):
-        statements.remember(draft, event, proposal.content, proposal.tags, proposal.promotable)
+        statements.remember(draft, event, proposal.content, proposal.tags, proposal.promotable, again)
     else:
-        statements.share(draft, event, proposal.content, proposal.tags)
+        statements.share(draft, event, proposal.content, proposal.tags, again)
 
 
 def _mentioned(entries: list[Entry]) -> tuple[list[str], list[str]]:

@@ -17,7 +17,10 @@ from vitto.schemas.items import Item
 from vitto.streams.kafka import KafkaLog
 
 AGENTS_AT_ONCE = 8
-SAVE_SECONDS = 5
+INDEX_SECONDS = 5
+SAVE_SECONDS = 20
+"""A save rewrites most pages of each index under load. What a kill loses is folded again at the next start."""
+
 SWEEP_SECONDS = 30
 _TRIALS_SECONDS = 0.1
 _FOLLOW_UPS_SECONDS, _TICKS_BETWEEN_ROUNDS = 0.2, 25
@@ -112,11 +115,11 @@ async def run_chores(chores: Chores, log: KafkaLog, state: State, owned: Owned) 
 
 async def keep_saved(projections: Projections) -> None:
     """Indexes ahead of the readers, who would otherwise do it, and saves what has been folded."""
-    while True:
-        await asyncio.sleep(SAVE_SECONDS)
+    for seconds in count(INDEX_SECONDS, INDEX_SECONDS):
+        await asyncio.sleep(INDEX_SECONDS)
         for agent_id in list(projections.index.outdated):
             await projections.index.refresh(agent_id)
-        if projections.state.store.db.in_transaction:
+        if seconds % SAVE_SECONDS == 0 and projections.state.store.db.in_transaction:
             projections.save()
 
 

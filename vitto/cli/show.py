@@ -76,7 +76,7 @@ def trained(reply: Any) -> None:
     average = "" if reply["avgQuality"] is None else f" Their average quality is {reply['avgQuality']:g}."
     line(f"Validated {reply['validatedCount']:,} of {reply['totalCount']:,} examples.{average}")
     if reply["unjudgedCount"]:
-        complaint(f"The judge gave {reply['unjudgedCount']:,} no usable score. They stay as they were.")
+        complaint(f"{reply['unjudgedCount']:,} got no score, and stay as they were. `vitto stats` says why.")
 
 
 def evaluation(reply: Any) -> None:

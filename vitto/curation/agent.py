@@ -28,7 +28,8 @@ class Profile(Value, frozen=True):
     trained_at: int | None = None
     round_day: int = 0  # of the last daily round, or else of the first item
     round_serial: int = 0
-    chores_wait_until: int = 0
+    daily_chores: dict[str, int] = {}
+    chores_wait_until: dict[str, int] = {}  # by plugin
 
 
 @dataclass(slots=True)
@@ -147,8 +148,10 @@ class Agent:
                 self.profile = replace(profile, trained_at=self.now)
             case facts.RoundHeld(serial):
                 self.profile = replace(profile, round_day=self.now // DAY, round_serial=serial)
-            case facts.ChoresPostponed(until):
-                self.profile = replace(profile, chores_wait_until=until)
+            case facts.DailyChoresSet(plugins):
+                self.profile = replace(profile, daily_chores=plugins)
+            case facts.ChoresPostponed(plugin, until):
+                self.profile = replace(profile, chores_wait_until=profile.chores_wait_until | {plugin: until})
             case facts.PoolTurned():
                 self.windows = replace(windows, turnover_this_hour=windows.turnover_this_hour + 1)
             case facts.ScopeSeen():

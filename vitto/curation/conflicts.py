@@ -1,16 +1,19 @@
 """Near twins that say different things. What a person taught always outlasts what Vitto learned by itself."""
 
+from msgspec.structs import replace
+
 from vitto.curation.draft import Draft
 from vitto.curation.statements import cite
 from vitto.schemas.commands import Contest, Reconcile
-from vitto.schemas.facts import ItemAmended
+from vitto.schemas.facts import ItemAdded, ItemAmended
 from vitto.schemas.items import FROM_PEOPLE, Item
+from vitto.schemas.wire import MOST_TAGS
 
 MOST_RIVALS = 16
 
 
 def contest(draft: Draft, command: Contest) -> None:
-    """A twin that no person stands behind gives way. Any other is kept, as a possible conflict."""
+    """A twin that no person stands behind gives way. Any other is kept, as the older side of a possible conflict."""
     items = draft.agent.corpus.items
     if command.item_id not in items:
         return
@@ -19,6 +22,10 @@ def contest(draft: Draft, command: Contest) -> None:
             draft.drop(twin, "superseded")
         elif twin.source in FROM_PEOPLE or twin.approved:
             _link(draft, command.item_id, twin.id, True)
+    corpus = draft.agent.corpus
+    item = corpus.items[command.item_id]
+    if any(rival.serial > item.serial and rival.id in command.twins for rival in corpus.rivals(item)):
+        draft.record_item(ItemAdded(replace(item, serial=draft.agent.profile.items_added)))
 
 
 def reconcile(draft: Draft, command: Reconcile) -> None:
@@ -35,7 +42,7 @@ def reconcile(draft: Draft, command: Reconcile) -> None:
     draft.drop(loser, "merged" if command.relation == "same" else "superseded")
     if command.relation == "same":
         cite(draft, kept, loser.cites)
-        if (tags := tuple(dict.fromkeys(kept.tags + loser.tags))) != kept.tags:
+        if (tags := tuple(dict.fromkeys(kept.tags + loser.tags))[:MOST_TAGS]) != kept.tags:
             draft.record_item(ItemAmended(kept.id, tags=tags))
 
 

@@ -56,7 +56,7 @@ class Corpus:
         self.on_trial: set[str] = set()
         self.deferred: set[str] = set()
         self.unscreened: dict[str, None] = {}  # the statements that wait for admission, oldest first
-        self.followed: set[str] = set()  # the active items that a plugin has asked to see again
+        self.followed: dict[str, set[str]] = {}  # the active items that each plugin has asked to see again
         self.contested: set[str] = set()  # the active items that have, or had, a conflict
         self.in_series: dict[str, str] = {}  # the active item of each series
         self.misjudged = 0  # how many the judge has failed on
@@ -80,6 +80,7 @@ class Corpus:
             if isinstance(value, dict | set):
                 setattr(twin, name, value.copy())
         twin.pool = {lane: ranks.copy() for lane, ranks in self.pool.items()}
+        twin.followed = {plugin: ids.copy() for plugin, ids in self.followed.items()}
         return twin
 
     def evolve(self, fact: facts.ItemFact) -> tuple[Item | None, Item]:
@@ -155,8 +156,8 @@ class Corpus:
         self.items[item.id] = item
         self._by_text[item.digest] = item.id
         if item.status == "active":
-            if item.follow_ups:
-                self.followed.add(item.id)
+            for plugin in item.follow_ups:
+                self.followed.setdefault(plugin, set()).add(item.id)
             if item.conflicts:
                 self.contested.add(item.id)
             if item.series:
@@ -175,7 +176,10 @@ class Corpus:
     def _leave(self, item: Item) -> None:
         del self.items[item.id], self._by_text[item.digest]
         if item.status == "active":
-            self.followed.discard(item.id)
+            for plugin in item.follow_ups:
+                self.followed[plugin].remove(item.id)
+                if not self.followed[plugin]:
+                    del self.followed[plugin]
             self.contested.discard(item.id)
             if item.series and self.in_series.get(item.series) == item.id:
                 del self.in_series[item.series]

@@ -14,7 +14,7 @@ from vitto.schemas.items import SELF_LEARNED, Item, Outcome, Refusal
 _REVERSIBLE = frozenset({None, "failed", "low-score", "pool-full", "duplicate"})
 """The fates that a better outcome can change. None: it was a candidate once."""
 
-_FINAL = frozenset({"withdrawn", "vetoed", "superseded"})
+_FINAL = frozenset({"withdrawn", "vetoed", "superseded", "merged"})
 """An item that ended so was refused for its text, which no outcome changes."""
 
 
@@ -35,7 +35,7 @@ def report(draft: Draft, key: str, scope: str | None, outcome: Outcome) -> None:
     draft.record_task(OutcomeRecorded(key, outcome))
     corpus = draft.agent.corpus
     if item := corpus.items.get(key):
-        if item.source == SELF_LEARNED:
+        if item.source == SELF_LEARNED and not item.edited:
             _rejudge(draft, item, outcome)
     elif task.origin is not None and task.reason in _REVERSIBLE and key not in corpus.wanted:
         if (ended := draft.item(key)) and ended.reason in _FINAL:

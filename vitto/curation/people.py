@@ -48,19 +48,20 @@ def review(draft: Draft, command: Review) -> None:
     if (item := corpus.items.get(command.item_id)) is None:
         return
     if not command.approve:
-        draft.drop(item, "withdrawn")
+        statements.forget(draft, item.origin or item.id, "withdrawn")
         return
+    if command.edit and (twin := corpus.with_text(command.edit[1])) and twin.id != item.id:
+        return
+    vector = draft.store(f"{item.id}/vector", command.vector) if command.vector else None
     if command.edit is not None:
         text, digest = command.edit
-        if (twin := corpus.with_text(digest)) and twin.id != item.id:
-            return
-        unscored = replace(item, score=None, judgement=None, vector=None, questions=None)
+        unscored = replace(item, edited=True, score=None, judgement=None, vector=vector, questions=None)
         draft.record_item(ItemAdded(replace(unscored, digest=digest, text=draft.store(item.id, text))))
     draft.record_item(ItemAmended(item.id, approved=True, validated=True))
     if item.status == "active":
         conflicts.dismiss(draft, item)
     else:
-        statements.activate(draft, item)
+        statements.activate(draft, item, vector)
 
 
 def configure(draft: Draft, command: Configure, agent_key: str) -> None:

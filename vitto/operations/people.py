@@ -64,7 +64,11 @@ class People(Part):
         if request.output is not None and not (approve and request.output.strip()):
             raise InvalidError("output: it goes with the decision approve, and must not be blank")
         edit = self._edit(agent, item, scrub(request.output)) if request.output else None
-        await self._log.submit(Review(agent.id, item.id, approve, edit))
+        text, vector = edit[0] if edit else self._state.text(item.text), None
+        if approve and text and (edit or item.status == "candidate"):
+            focus = self._index.focus(agent.id, text.prompt) if item.kind == "example" else text.prompt
+            (vector,) = await self._index.embedder.embed([focus])
+        await self._log.submit(Review(agent.id, item.id, approve, edit, vector))
         view = self._view(item_id)
         if approve and not view.approved:
             raise ConflictError(f"The item has changed meanwhile, and is {view.status}.")

@@ -12,7 +12,7 @@ from vitto.schemas.items import Refusal
 from vitto.schemas.policy import Policy
 from vitto.schemas.records import Value
 from vitto.schemas.replies import Context, ItemView
-from vitto.schemas.wire import Label
+from vitto.schemas.wire import MOST_TAGS, Label
 
 
 class AgentInfo(Value, frozen=True):
@@ -37,7 +37,7 @@ class Remember:
     """Keep a decision as a memory, or a skill as knowledge for the agents whose specializations match `tags`."""
 
     content: Annotated[str, Field(pattern=r"\S", max_length=MAX_EVENT_BYTES)]
-    tags: tuple[Label, ...] = ()
+    tags: Annotated[tuple[Label, ...], Field(max_length=MOST_TAGS)] = ()
     promotable: bool = False  # whether a successful outcome makes the decision knowledge too
 
 

@@ -38,8 +38,8 @@ class Reads(Protocol):
 
     async def context(self, request: ContextRequest) -> Context: ...
 
-    async def memories(self, about: str, scope: str | None, most: int) -> list[ItemView]:
-        """Every agent's active memories that a reader in `scope` may see, the most relevant first."""
+    async def memories(self, about: str, scope: str | None, most: int, reader: str = "") -> list[ItemView]:
+        """Every agent's that `scope` may see, best first. The preamble of the agent `reader` is left out of `about`."""
 
     async def successes(self, agent_id: str, most: int) -> list[ItemView]:
         """An agent's latest tasks that were verified or scored as good, whether served or still waiting."""
@@ -77,8 +77,11 @@ class Writes(Protocol):
     ) -> ItemView:
         """On a person's behalf, so no gate or cap applies. `instruction` is what an example was drawn from."""
 
-    async def add_pattern(self, content: str, tasks: Sequence[ItemView]) -> ItemView:
-        """From items of one agent and scope. It returns once the admission hooks have spoken."""
+    async def add_pattern(self, content: str, tasks: Sequence[ItemView], is_twin: bool = False) -> ItemView:
+        """From items of one agent and scope. It returns once the admission hooks have spoken.
+
+        A twin of another pattern is retired at once, and only records that its tasks have been looked at.
+        """
 
     async def cite(self, pattern: ItemView, tasks: Sequence[ItemView]) -> None: ...
 
@@ -88,8 +91,11 @@ class Writes(Protocol):
     async def reconcile(self, item: ItemView, twin: ItemView, relation: Relation) -> None:
         """Retires the older, unless they are unrelated or only the older is from a person."""
 
-    async def choose(self, agent_id: str) -> None:
-        """Sends to the gate now all the candidates that the caps have room for, whatever the rates."""
+    async def choose(self, agent_id: str) -> int:
+        """Sends to the gate now all the candidates that the caps have room for, whatever the rates.
+
+        Returns how many still wait for the judge, which has failed on them or has no budget.
+        """
 
     async def validate(self, item: ItemView) -> ItemView:
         """Puts an example to the gate again, after judging it if a model is set and no verdict is on record."""

@@ -62,10 +62,10 @@ class Registry:
                 value = answered
         return value
 
-    async def poll(self, call: Call, seconds: float | None = None) -> dict[str, Any]:
+    async def poll(self, call: Call) -> dict[str, Any]:
         """Asks all that have the hook at once, and gives each one's answer by its id."""
         runners = self.having(call.hook)
-        answers = await asyncio.gather(*(runner.consult([call], "background", seconds) for runner in runners))
+        answers = await asyncio.gather(*(runner.consult([call], "background") for runner in runners))
         return {runner.id: answered for runner, (answered,) in zip(runners, answers, strict=True)}
 
     def fire(self, call: Call) -> None:

@@ -34,7 +34,8 @@ class Runner:
         self._now, self._deadline = now, deadline
         self._strikes, self._pause = Counter[str](), FIRST_PAUSE
         self._loop: OwnLoop | None = None
-        self._is_ready, self._starting = "on_init" not in self.hooks, asyncio.Lock()
+        self._is_ready = "on_init" not in self.hooks
+        self._starting: asyncio.Task[None] | None = None
 
     @property
     def is_paused(self) -> bool:
@@ -44,9 +45,12 @@ class Runner:
         if self.plugin.isolated:
             self._loop, host = OwnLoop(f"plugin-{self.id}"), from_afar(host)
         self.plugin.vitto = host
-        await self._make_ready()
+        if not self._is_ready:
+            await self._initialise()
 
     async def stop(self) -> None:
+        if self._starting is not None:
+            self._starting.cancel()
         if self._is_ready and "on_destroy" in self.hooks:
             for answered in await self._run([Call("on_destroy", ())], "stream", self._deadline):
                 self._report(answered)
@@ -80,17 +84,19 @@ class Runner:
         raise TimedOutError(f"In the plugin {self.id}, {_too_late(call, seconds).error}.")
 
     async def _make_ready(self) -> bool:
-        if self._is_ready:
-            return True
-        async with self._starting:
-            if not (self._is_ready or self.is_paused):
-                call, seconds = Call("on_init", ()), _INIT_DEADLINES * self._deadline
-                (answered,) = await self._run([call], "stream", seconds) or [_too_late(call, seconds)]
-                self._is_ready = not isinstance(answered, Fault)
-                if not self._is_ready:
-                    self._report(answered)
-                    self._rest()
+        """Only the caller that starts `on_init` again waits for it, and no longer than for any hook."""
+        if not (self._is_ready or self.is_paused) and (self._starting is None or self._starting.done()):
+            self._starting = asyncio.create_task(self._initialise())
+            await asyncio.wait([self._starting], timeout=self._deadline)
         return self._is_ready
+
+    async def _initialise(self) -> None:
+        call, seconds = Call("on_init", ()), _INIT_DEADLINES * self._deadline
+        (answered,) = await self._run([call], "stream", seconds) or [_too_late(call, seconds)]
+        self._is_ready = not isinstance(answered, Fault)
+        if not self._is_ready:
+            self._report(answered)
+            self._rest()
 
     async def _run(self, calls: Sequence[Call], why: Purpose, seconds: float) -> list[Any]:
         """The answers that came in time."""

@@ -15,16 +15,13 @@ from vitto.projections.folder import Projections
 from vitto.projections.index import STATEMENTS, ItemIndex
 from vitto.projections.items import item_view
 from vitto.projections.search import search
-from vitto.projections.twins import cosine
+from vitto.projections.twins import ALIKE, cosine
 from vitto.schemas.content import Text, Vector
 from vitto.schemas.items import FROM_PEOPLE, Item
 from vitto.schemas.replies import ItemView
 
 RELEVANCE_FLOOR = 0.35
 """The least cosine between a prompt and an example or a memory that is served for it."""
-
-OVERRULED = 0.8
-"""A learned statement that is closer than this to a taught one is left out, whether or not they agree."""
 
 _NO_FLOOR = -1  # a rule such as "always use OnPush" needn't resemble a task that it governs
 _SPARE_HITS = 12  # for those that turn out too long, or no longer active
@@ -42,7 +39,7 @@ class Chooser:
         self._vectors: dict[str | None, Vector | None] = {}
 
     async def fill(self, brief: Brief) -> Basket:
-        """Statements take at most half of the tokens where there are examples."""
+        """Statements leave half of the tokens to the examples, but for the best lesson, and get what those leave."""
         agent, basket, k = self._agent, Basket(brief.max_tokens), brief.k
         if not (k and brief.prompt.strip()):
             return basket
@@ -54,17 +51,26 @@ class Chooser:
         learned = self._not_overruled(await self._ranked(matching, "knowledge", focus, k), taught)
         patterns = self._not_overruled(await self._ranked(matching, "pattern", focus, k), taught)
 
-        def take(found: Iterable[ItemView], most: int) -> int:
-            taken, views = 0, iter(found)
+        passed_over: list[ItemView] = []
+
+        def take(found: list[_Owned], most: int, first_share: float = share) -> int:
+            taken, views, too_long = 0, self._views(found), list[ItemView]()
             while taken < most and (view := next(views, None)):
-                taken += basket.add(view, share)
+                if basket.add(view, share if taken or too_long else first_share):
+                    taken += 1
+                else:
+                    too_long.append(view)
+            passed_over.extend(too_long)
             return taken
 
-        take(self._views(learned), k - take(self._views(taught), k - min(len(learned), k // 2)))
-        take(self._views(patterns), k)
-        take(self._views(self._not_overruled(self._active(list(brief.item_ids)), taught)), k)
+        take(learned, k - take(taught, k - min(len(learned), k // 2), first_share=1))
+        take(patterns, k)
+        take(self._not_overruled(self._active(list(brief.item_ids)), taught), k)
         if examples:
             await self._add_examples(basket, examples, focus, k)
+        for view in passed_over:
+            if sum(item.kind == view.kind for item in basket.items) < k:
+                basket.add(view)
         return basket
 
     async def focus(self, prompt: str) -> str:
@@ -128,8 +134,9 @@ class Chooser:
         return list(ordered.values())
 
     def _not_overruled(self, learned: list[_Owned], taught: list[_Owned]) -> list[_Owned]:
+        """A statement that is much like a lesson is left out, whether or not they agree."""
         lessons = [item for _, item in taught]
-        return [(agent_id, item) for agent_id, item in learned if not self._is_close(item, lessons, OVERRULED)]
+        return [(agent_id, item) for agent_id, item in learned if not self._is_close(item, lessons, ALIKE)]
 
     def _is_close(self, item: Item, others: list[Item], threshold: float) -> bool:
         vector = self._vector(item.vector) if others else None

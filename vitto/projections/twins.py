@@ -15,7 +15,7 @@ from vitto.schemas.commands import Finding
 from vitto.schemas.content import Text, Vector
 from vitto.schemas.items import ADMITTED, FROM_PEOPLE, Item
 
-ALIKE = 0.85
+ALIKE = 0.8
 """Two statements that are closer than this are about the same thing, and may or may not agree."""
 
 _NOMINEES = 16

@@ -60,6 +60,7 @@ class Review(Record, frozen=True):
     item_id: str
     approve: bool
     edit: tuple[Text, str] | None = None
+    vector: Vector | None = None
 
 
 class Generalise(Record, frozen=True):
@@ -71,6 +72,7 @@ class Generalise(Record, frozen=True):
     text: Text | None = None
     scope: str | None = None
     tags: tuple[str, ...] = ()
+    is_twin: bool = False
 
 
 class IndexQuestions(Record, frozen=True):
@@ -172,21 +174,30 @@ class MarkTrained(Record, frozen=True):
     agent_id: str
 
 
-class SetFollowUp(Record, frozen=True):
+class AskFollowUp(Record, frozen=True):
     agent_id: str
     item_id: str
     plugin: str
-    wanted: bool
+
+
+ChoreResult = Literal["done", "call-failed", "held-up", "lacked-budget"]
+
+
+class ChoreTried(Record, frozen=True):
+    """A plugin's follow-up on an item or, with no item, its part in the daily round."""
+
+    agent_id: str
+    plugin: str
+    item_id: str | None
+    result: ChoreResult
 
 
 class EndRound(Record, frozen=True):
+    """Consolidation is done. These plugins' `on_new_day` is now due."""
+
     agent_id: str
     serial: int
-
-
-class PostponeChores(Record, frozen=True):
-    agent_id: str
-    until: int
+    plugins: list[str]
 
 
 class Misjudged(Record, frozen=True):
@@ -219,7 +230,7 @@ class Settle(Record, frozen=True):
 
 _FromPeople = Teach | Contest | Configure | Review | MarkValidated | Resent
 _FromPlugins = Reconcile | Generalise | IndexQuestions | File | Announce | Validate | LendPlaces | MarkTrained
-_FromJobs = Examined | Screened | Fetched | Tidy | Judged | Misjudged | SetFollowUp | EndRound | PostponeChores
+_FromJobs = Examined | Screened | Fetched | Tidy | Judged | Misjudged | AskFollowUp | ChoreTried | EndRound
 Command = _FromPeople | _FromPlugins | _FromJobs | Reserve | Settle
 Entry = Arrivals | Command
 

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, JsonValue, model_validator
 
 from vitto.schemas.chat import Message
-from vitto.schemas.wire import Id, Label, Wire
+from vitto.schemas.wire import MOST_TAGS, Id, Label, Wire
 
 TASK_COMPLETED = "task.completed"
 DECISION_CREATED = "decision.created"
@@ -20,6 +20,7 @@ EVALUATION_TYPE, EVALUATION_PREFIX = "training-eval", "vitto-eval-"
 MAX_EVENT_BYTES = 512 * 1024
 
 Score = Annotated[float, Field(ge=1, le=10)]
+Tags = Annotated[list[Label], Field(max_length=MOST_TAGS)]
 
 
 class Cost(Wire):
@@ -69,7 +70,7 @@ class DecisionCreated(Wire):
     reasoning: str | None = None
     options: list[JsonValue] | None = None
     confidence: Annotated[float, Field(ge=0, le=1)] | None = None
-    tags: list[Label] | None = None
+    tags: Tags | None = None
     scope: Label | None = None
     subject: Label | None = None
 
@@ -80,7 +81,7 @@ class SkillExtracted(Wire):
     content: str
     time: datetime | None = None
     description: str | None = None
-    tags: list[Label] | None = None
+    tags: Tags | None = None
     agent_id: Label | None = None
     scope: Label | None = None
 

@@ -105,6 +105,7 @@ class ItemAmended(_Fact, frozen=True):
     approved: bool | None = None
     conflicts: tuple[str, ...] | None = None
     follow_ups: tuple[str, ...] | None = None
+    setbacks: int | None = None
     questions: str | None = None
     cites: tuple[str, ...] | None = None
     tags: tuple[str, ...] | None = None
@@ -126,7 +127,14 @@ class RoundHeld(_Fact, frozen=True):
     serial: int
 
 
+class DailyChoresSet(_Fact, frozen=True):
+    """The plugins whose `on_new_day` is due, each with the number of its calls that have failed."""
+
+    plugins: dict[str, int]
+
+
 class ChoresPostponed(_Fact, frozen=True):
+    plugin: str
     until: int
 
 
@@ -193,7 +201,15 @@ TaskFact = TaskReceived | TaskSettled | OutcomeRecorded | DecisionSettled | Text
 ItemChange = ItemMoved | ItemRescored | TrialScheduled | ItemDeferred | ItemJudged | ItemAmended
 ItemFact = ItemAdded | ItemChange
 AgentFact = (
-    PlaceTaken | PoolTurned | ScopeSeen | AgentConfigured | PlacesLent | AgentTrained | RoundHeld | ChoresPostponed
+    PlaceTaken
+    | PoolTurned
+    | ScopeSeen
+    | AgentConfigured
+    | PlacesLent
+    | AgentTrained
+    | RoundHeld
+    | DailyChoresSet
+    | ChoresPostponed
 )
 PaperFact = DocumentFiled | DocumentRemoved | Announced
 BudgetFact = Granted | GrantRefused | GrantSettled

@@ -88,8 +88,10 @@ class Item(Value, frozen=True):
     behind: str | None = None  # the twin on trial whose verdict decides if this one is a duplicate
     validated: bool = False
     approved: bool = False  # by a person
+    edited: bool = False  # by a person, so its task's outcome says nothing of it
     conflicts: tuple[str, ...] = ()  # near twins that may say something else
     follow_ups: tuple[str, ...] = ()  # the plugins that have asked to see it again, once it is active
+    setbacks: int = 0  # the calls that have failed in those follow-ups
     questions: str | None = None
     series: str | None = None  # of the items that share one, only the latest `version` is active
     version: int = 0
@@ -99,6 +101,7 @@ class Item(Value, frozen=True):
     decision_id: str | None = None
     subject: str | None = None
     promotable: bool = False  # a memory that a success makes knowledge
+    origin: str | None = None  # the memory that this knowledge came from
     cites: tuple[str, ...] = ()  # the tasks that a pattern was drawn from
 
     @property

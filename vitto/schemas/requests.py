@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StringConstraints
 
 from vitto.schemas.items import Kind, Source, Status
-from vitto.schemas.wire import Id, Label, Strict
+from vitto.schemas.wire import MOST_TAGS, Id, Label, Strict
 
 Channel = Literal["conscience", "introspection"]
 Prose = Annotated[str, StringConstraints(max_length=100_000)]
@@ -44,7 +44,7 @@ class AgentChanges(Strict):
 
     name: Label | None = None
     description: Prose | None = None
-    specializations: Annotated[list[Label], Field(max_length=200)] | None = None
+    specializations: Annotated[list[Label], Field(max_length=MOST_TAGS)] | None = None
     self_learning_enabled: bool | None = None
     model: Label | None = None
     system_prompt: Prose | None = None

@@ -14,7 +14,15 @@ LIVE = ("candidate", *ADMITTED)
 _ITEM_DEFAULTS = {"status": "candidate", "source": SELF_LEARNED, "verified": False} | dict.fromkeys(
     ("scope", "topic", "task_id", "score", "reason", "vector")
 )
-_WITHOUT_EFFECT = ("OutcomeRecorded", "PoolTurned", "ScopeSeen", "AgentConfigured", "DocumentFiled", "RoundHeld")
+_WITHOUT_EFFECT = (
+    "OutcomeRecorded",
+    "PoolTurned",
+    "ScopeSeen",
+    "AgentConfigured",
+    "DocumentFiled",
+    "RoundHeld",
+    "DailyChoresSet",
+)
 
 
 @dataclass

@@ -11,7 +11,7 @@ from vitto.agents import judge
 from vitto.agents.calls import Answer, ModelCalls
 from vitto.curation.agent import Agent
 from vitto.curation.budget import background_ceiling
-from vitto.errors import BadReplyError, BudgetError, InvalidError, ModelError, NoModelError, SetupError
+from vitto.errors import BadReplyError, BudgetError, FailedCallError, InvalidError, ModelError, NoModelError, SetupError
 from vitto.formats import prompts, rubric
 from vitto.formats.secrets import scrub
 from vitto.operations.part import Part
@@ -103,8 +103,10 @@ class ModelAccess(Part):
         for turn in (tries % len(names) for tries in range(TRIES)):
             async with calls.ask([*names[turn:], *names[:turn]], question, self._ceiling) as answer:
                 pass
-            if answer is None or answer.attempt.outage:
-                raise self._lack(names, question) or self._outage(names)
+            if answer is None:
+                raise self._lack(names, question) or NoModelError(self._outage(names))
+            if answer.attempt.outage:
+                raise FailedCallError(self._outage(names))
             try:
                 return read(answer.attempt), answer
             except InvalidError as error:
@@ -116,14 +118,14 @@ class ModelAccess(Part):
         """Why no grant would be given now, if none would."""
         models, now = self._calls.models, self._log.now()
         if not (awake := [name for name in names if not self._budget.rests(name, now)]):
-            return self._outage(names)
+            return NoModelError(self._outage(names))
         least = min(models.request(name, question).most for name in awake)
         if (spent := self._budget.day(now).spent) + least > self._ceiling:
             return BudgetError(spending.no_room(spent, least, self._defaults))
         return None
 
-    def _outage(self, names: Sequence[str]) -> NoModelError:
-        return NoModelError(" ".join(spending.outages(self._budget, names)) or "No model took the call. Try again.")
+    def _outage(self, names: Sequence[str]) -> str:
+        return " ".join(spending.outages(self._budget, names)) or "No model took the call. Try again."
 
 
 def _whole(attempt: Attempt) -> str:

@@ -34,8 +34,8 @@ class Reader(Part):
     async def context(self, request: ContextRequest) -> Context:
         return await Operations(*self._wiring).context(request)
 
-    async def memories(self, about: str, scope: str | None, most: int) -> list[ItemView]:
-        return await Chooser(self._projections, self._agent(STATEMENTS), scope).memories(about, most)
+    async def memories(self, about: str, scope: str | None, most: int, reader: str = "") -> list[ItemView]:
+        return await Chooser(self._projections, self._agent(reader), scope).memories(about, most)
 
     async def successes(self, agent_id: str, most: int) -> list[ItemView]:
         agent = self._agent(agent_id)

@@ -51,12 +51,12 @@ class Writer(Part):
         refuse_in_a_stream()
         return await People(*self._wiring).teach(agent_id, lesson, scope, topic, instruction)
 
-    async def add_pattern(self, content: str, tasks: Sequence[ItemView]) -> ItemView:
+    async def add_pattern(self, content: str, tasks: Sequence[ItemView], is_twin: bool = False) -> ItemView:
         if len(homes := {(task.agent_id or "", task.scope) for task in tasks}) != 1:
             raise InvalidError("A pattern needs tasks, all of one agent and one scope.")
         (agent_id, scope), item_id = homes.pop(), self._keys.digest("pattern", min(task.id for task in tasks))
-        tags = tuple(self._state.specializations(self._agent(agent_id)))
-        await self._submit(commands.Generalise(agent_id, item_id, _ids(tasks), Text(scrub(content), ""), scope, tags))
+        text, tags = Text(scrub(content), ""), tuple(self._state.specializations(self._agent(agent_id)))
+        await self._submit(commands.Generalise(agent_id, item_id, _ids(tasks), text, scope, tags, is_twin))
         await self._log.until(lambda: item_id not in self._agent(agent_id).corpus.unscreened)
         return self._view(item_id)
 
@@ -70,12 +70,14 @@ class Writer(Part):
     async def reconcile(self, item: ItemView, twin: ItemView, relation: Relation) -> None:
         await self._submit(commands.Reconcile(self._holder(item), item.id, twin.id, relation))
 
-    async def choose(self, agent_id: str) -> None:
+    async def choose(self, agent_id: str) -> int:
         await self._submit(commands.LendPlaces(agent_id, True))
         try:
             await self._log.until(lambda: not work.at_the_gate(self._agent(agent_id), 1))
         finally:
             await self._submit(commands.LendPlaces(agent_id, False))
+        agent = self._agent(agent_id)
+        return sum(not agent.barred(agent.corpus.lane(agent.corpus.items[i])) for i in agent.corpus.on_trial)
 
     async def validate(self, item: ItemView) -> ItemView:
         agent, stored = self._state.known_item(item.id, self._log.now())

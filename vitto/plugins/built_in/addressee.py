@@ -6,10 +6,11 @@ from vitto.plugins import AgentView, Host, InvalidError
 
 _COMMAND = re.compile(r"/teach(?:\s+|$)", re.IGNORECASE)
 _NAMED = re.compile(r"(\S+?)[:,]?(?:\s+(.*))?", re.DOTALL)
-_LIKE_AN_AGENT = re.compile(r"@\S+|\S+[-_]agent", re.IGNORECASE)
+_LIKE_AN_AGENT = re.compile(r"(?!user-agent$)[a-z0-9][a-z0-9_-]{0,100}[-_]agent")
 
 _LEAST_FIT, _LEAD = 0.15, 0.1  # the best agent needs this fit, and this much more than the next
 _MENTION = 0.3  # what it adds to be named, or to have a specialization that is
+_BY_CHANCE = 0.15  # the closest of many items is about this close to any text
 _LISTED = 5
 
 
@@ -20,13 +21,13 @@ def is_command(instruction: str) -> bool:
 def read_command(command: str, agent_ids: list[str]) -> tuple[str | None, str]:
     """The agent that `/teach [agent] instruction` names, and its instruction.
 
-    The first word is an agent if there is one of that id, or if it is written as `@name` or `name-agent`.
+    The first word is an agent if there is one of that id, or if it is written as `name-agent`.
     """
     rest = _COMMAND.sub("", command, count=1)
     if words := _NAMED.fullmatch(rest):
         name = words[1].removeprefix("@")
         known = [name] if name in agent_ids else [each for each in agent_ids if each.casefold() == name.casefold()]
-        if known or _LIKE_AN_AGENT.fullmatch(words[1]):
+        if known or _LIKE_AN_AGENT.fullmatch(name):
             return (known or [name])[0], words[2] or ""
     return None, rest
 
@@ -41,7 +42,8 @@ async def best_agent(vitto: Host, text: str, scope: str | None) -> str:
     vectors = await vitto.read.vectors([text, *map(_portrait, agents)])
     familiar = await vitto.read.familiarity(text, scope)
     fits = {
-        agent.agent_id: max(float(described), familiar.get(agent.agent_id, 0)) + _MENTION * _is_mentioned(agent, text)
+        agent.agent_id: max(float(described), familiar.get(agent.agent_id, 0) - _BY_CHANCE)
+        + _MENTION * _is_mentioned(agent, text)
         for agent, described in zip(agents, vectors[1:] @ vectors[0], strict=True)
     }
     best, *others = sorted(fits, key=lambda agent_id: (-fits[agent_id], agent_id))

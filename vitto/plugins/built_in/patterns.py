@@ -100,7 +100,9 @@ class PatternExtraction(Plugin):
                     continue
                 if (pattern := await self._twin(content, known)) is None:
                     extracted.patterns.append(await write.add_pattern(content, cluster))
-            if pattern in own and not task_ids <= {*pattern.task_ids}:
+                elif pattern not in own:
+                    await write.add_pattern(content, cluster, is_twin=True)
+            if pattern in own and pattern.status == "active" and not task_ids <= {*pattern.task_ids}:
                 await write.cite(pattern, cluster)
 
     async def _generalise(self, cluster: list[ItemView]) -> str:

@@ -23,7 +23,7 @@ class OnDemandRecall(Plugin):
     isolated = False
 
     async def on_before_context_assembly(self, brief: Brief) -> Brief | None:
-        memories = await self.vitto.read.memories(brief.prompt, brief.scope, brief.k)
+        memories = await self.vitto.read.memories(brief.prompt, brief.scope, brief.k, brief.agent_id)
         return replace(brief, item_ids=(*brief.item_ids, *(memory.id for memory in memories))) if memories else None
 
     @tool(role="agent")

@@ -17,6 +17,7 @@ _LABELLED = re.compile(
     r"(?:q|question|prompt|input|user)\s*:\s*(\S(?:.*?\S)??)\s++(?:a|answer|output|assistant)\s*:\s*(\S.*)",
     re.IGNORECASE | re.DOTALL,
 )
+_REDACTED = re.compile(r"\[(?:SECRET|EMAIL|CARD|PHONE)\]")
 _FRAMING_WORDS = (
     "a about agent always an and answer answers any anyone ask asked asks assistant be by correct customer e example "
     "for g given he here how if input is it just like of or output please prompt q question reply request respond "
@@ -89,7 +90,7 @@ class ConversationalTeaching(Plugin):
         return Taught(
             target_agent=agent_id,
             type="knowledge" if lesson.output is None else "example",
-            summary=_summary(item, request.type),
+            summary=_summary(item, lesson, request.type),
             corpus_size=corpus.active - corpus.memories - corpus.patterns,
             item_id=item.id,
             conflicts_with=item.conflicts_with,
@@ -125,22 +126,26 @@ class ConversationalTeaching(Plugin):
 
 
 def _is_faithful(example: Sorted, instruction: str) -> bool:
-    """Whether the answer is the person's own, and nothing but the words that frame an example is left out."""
+    """Whether the question and the answer are the person's own, and nothing but framing words is left out."""
     said, prompt, output = (" ".join((text or "").split()) for text in (instruction, example.prompt, example.output))
     left_out = set(_words(said)).difference(_words(prompt), _words(output))
-    return bool(prompt and output) and prompt != output and output in said and left_out <= _FRAMING
+    asked = set(_words(prompt)) - _FRAMING - set(_words(output))
+    return bool(output) and output in said and not asked.isdisjoint(_words(said)) and left_out <= _FRAMING
 
 
 def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.casefold())
 
 
-def _summary(item: ItemView, given: LessonType | None) -> str:
+def _summary(item: ItemView, lesson: Lesson, given: LessonType | None) -> str:
     text = item.content or item.prompt or ""
     opening = text[:_SUMMARY_LENGTH] + ("…" if len(text) > _SUMMARY_LENGTH else "")
     summary = f"{item.agent_id} {'knows' if item.content else 'has an example for'}: {opening}"
     if given == "example" and item.content:
         summary += " (It is kept as knowledge, since no question and answer were found. Give prompt and output.)"
+    stored, said = f"{text} {item.output}", f"{lesson.prompt} {lesson.output}"
+    if marks := sorted(set(_REDACTED.findall(stored)).difference(_REDACTED.findall(said))):
+        summary += f" (Vitto stores no secrets or contact details, so part of it became {', '.join(marks)}.)"
     if item.conflicts_with:
         summary += " (It may be in conflict with an earlier lesson, and is served ahead of that.)"
     return summary

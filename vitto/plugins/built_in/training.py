@@ -13,7 +13,7 @@ class TrainRequest(Strict):
 
 
 class Trained(Wire):
-    """`success` is false if the judge gave some examples no usable score. They stay as they were."""
+    """`success` is false if some examples got no score, for a bad reply or for want of budget."""
 
     success: bool
     validated_count: int
@@ -32,29 +32,36 @@ class Training(Plugin):
         agent_id, write = request.agent_id, self.vitto.write
         await self.vitto.read.agent(agent_id)
         await write.announce("conscience.training.started", agent_id)
-        await write.choose(agent_id)
+        try:
+            trained = await self._train(agent_id)
+        except ModelError as error:
+            await write.announce("conscience.training.failed", agent_id, error=str(error))
+            raise
+        if trained.success:
+            await write.mark_trained(agent_id)
+        await write.announce("conscience.training.completed", agent_id, **trained.model_dump())
+        return trained
+
+    async def _train(self, agent_id: str) -> Trained:
+        write = self.vitto.write
+        if on_trial := await write.choose(agent_id):
+            await self.vitto.model.require()
         candidates, judged = await self._candidates(agent_id), list[ItemView]()
         for start in range(0, len(candidates), _AT_ONCE):
             results = await asyncio.gather(*map(write.validate, candidates[start:][:_AT_ONCE]), return_exceptions=True)
             judged += [result for result in results if isinstance(result, ItemView)]
             done = {"done": start + len(results), "total": len(candidates)}
             for error in (r for r in results if isinstance(r, BaseException) and not isinstance(r, BadReplyError)):
-                if isinstance(error, ModelError):
-                    await write.announce("conscience.training.failed", agent_id, **done, error=str(error))
                 raise error
             await write.announce("conscience.training.progress", agent_id, **done)
         scores = [item.score for item in judged if item.score is not None]
-        trained = Trained(
-            success=len(judged) == len(candidates),
+        return Trained(
+            success=len(judged) == len(candidates) and not on_trial,
             validated_count=sum(item.validated for item in judged),
             total_count=len(candidates),
-            unjudged_count=len(candidates) - len(judged),
+            unjudged_count=len(candidates) - len(judged) + on_trial,
             avg_quality=round(fmean(scores), 2) if scores else None,
         )
-        if trained.success:
-            await write.mark_trained(agent_id)
-        await write.announce("conscience.training.completed", agent_id, **trained.model_dump())
-        return trained
 
     async def _candidates(self, agent_id: str) -> list[ItemView]:
         items, cursor = list[ItemView](), None
