@@ -21,7 +21,10 @@ from vitto.schemas.items import FROM_PEOPLE, Item
 from vitto.schemas.replies import ItemView
 
 RELEVANCE_FLOOR = 0.35
-"""The least cosine between a prompt and an example or a memory that is served for it."""
+"""The least cosine between a prompt and an example that is served for it."""
+
+MEMORY_FLOOR = 0.25
+"""Lower, since a prompt is compared with a decision, and not with another prompt."""
 
 _NO_FLOOR = -1  # a rule such as "always use OnPush" needn't resemble a task that it governs
 _SPARE_HITS = 12  # for those that turn out too long, or no longer active
@@ -90,7 +93,7 @@ class Chooser:
         """Every agent's, by meaning."""
         if not self._index.stock.shelves([shelves.EVERYONE], self._scope, "memory"):
             return []
-        found = await self._ranked([shelves.EVERYONE], "memory", await self.focus(prompt), most, RELEVANCE_FLOOR)
+        found = await self._ranked([shelves.EVERYONE], "memory", await self.focus(prompt), most, MEMORY_FLOOR)
         return list(self._views(found[:most]))
 
     async def _add_examples(self, basket: Basket, examples: list[Shelf], focus: str, k: int) -> None:

@@ -10,7 +10,7 @@ _LIKE_AN_AGENT = re.compile(r"(?!user-agent$)[a-z0-9][a-z0-9_-]{0,100}[-_]agent"
 
 _LEAST_FIT, _LEAD = 0.15, 0.1  # the best agent needs this fit, and this much more than the next
 _MENTION = 0.3  # what it adds to be named, or to have a specialization that is
-_BY_CHANCE = 0.15  # the closest of many items is about this close to any text
+_BY_CHANCE = 0.15  # a bare name, or the closest of many items, is about this close to any text
 _LISTED = 5
 
 
@@ -42,7 +42,7 @@ async def best_agent(vitto: Host, text: str, scope: str | None) -> str:
     vectors = await vitto.read.vectors([text, *map(_portrait, agents)])
     familiar = await vitto.read.familiarity(text, scope)
     fits = {
-        agent.agent_id: max(float(described), familiar.get(agent.agent_id, 0) - _BY_CHANCE)
+        agent.agent_id: max(_told(agent, float(described)), familiar.get(agent.agent_id, 0) - _BY_CHANCE)
         + _MENTION * _is_mentioned(agent, text)
         for agent, described in zip(agents, vectors[1:] @ vectors[0], strict=True)
     }
@@ -56,6 +56,10 @@ async def best_agent(vitto: Host, text: str, scope: str | None) -> str:
 
 def _portrait(agent: AgentView) -> str:
     return ". ".join(filter(None, [agent.name or _bare(agent), agent.description, ", ".join(agent.specializations)]))
+
+
+def _told(agent: AgentView, cosine: float) -> float:
+    return cosine if agent.description or agent.specializations else cosine - _BY_CHANCE
 
 
 def _is_mentioned(agent: AgentView, text: str) -> bool:
