@@ -7,6 +7,7 @@ import asyncio
 import os
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
 import faust
@@ -22,7 +23,9 @@ class Task(pydantic.BaseModel):
 
 
 async def main(servers: str, events: int, folder: str) -> None:
-    app = faust.App("counter", broker=f"kafka://{servers}", datadir=folder, web_enabled=False, value_serializer="raw")
+    app = faust.App(
+        Path(folder).name, broker=f"kafka://{servers}", datadir=folder, web_enabled=False, value_serializer="raw"
+    )
     counts = app.Table("counts", default=int, partitions=4)
     began = asyncio.Future[float]()
     done = asyncio.Event()

@@ -18,6 +18,7 @@ from vitto.streams.broker import built_in_broker
 from vitto.streams.ports import free_port_pair
 
 COUNTED = 100_000
+PEER_RUNS = 3  # its rate varies by a third from run to run, and its best counts
 
 
 def main() -> None:
@@ -32,10 +33,11 @@ def main() -> None:
         asyncio.run(topics.prepare(servers))
         print(f"{'':28}{'events/CPU-s':>14}{'ratio':>8}{'seconds':>9}{'MB':>6}{'served':>8}{'waiting':>9}")
         peer = None
-        for number, phase in enumerate(["Vitto, from empty", "Vitto, the next as many"], 1):
+        for number, phase in enumerate(["Vitto, from empty", "Vitto, pools full"], 1):
             produce(servers, "task.completed", islice(tasks, options.events))
             if peer is None:
-                peer = _faust_counter(servers, min(COUNTED, options.events - 1), Path(name, "faust"))
+                counted = min(COUNTED, options.events - 1)
+                peer = max(_faust_counter(servers, counted, Path(name, f"faust-{run}")) for run in range(PEER_RUNS))
                 print(f"{'textbook Faust counter':28}{peer:14,.0f}{1:8.2f}", flush=True)
             with Server(Path(name, "vitto"), kafka=servers) as server:
                 print(f"{phase:28}{_measure(server, number * options.events, peer)}", flush=True)

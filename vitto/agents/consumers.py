@@ -5,11 +5,12 @@ from collections.abc import AsyncIterable, Sequence
 from functools import partial
 from typing import Any
 
-from vitto.plugins.registry import Delivery, Registry, deliver
+from vitto.plugins.answers import Call
+from vitto.plugins.registry import Registry, deliver
 from vitto.plugins.runner import Runner
 from vitto.streams.app import Streams
 
-_Question = tuple[Sequence[Delivery], asyncio.Future[dict[int, Any]]]
+_Question = tuple[Sequence[Call], asyncio.Future[dict[int, Any]]]
 
 
 class PluginConsumers:
@@ -20,17 +21,17 @@ class PluginConsumers:
             for plugin_id, runner in plugins.runners.items()
         }
 
-    async def ask(self, deliveries: Sequence[Delivery]) -> dict[str, dict[int, Any]]:
+    async def ask(self, calls: Sequence[Call]) -> dict[str, dict[int, Any]]:
         """They all work at once, so the slowest sets the delay."""
-        runners = self._plugins.having(*{delivery.call.hook for delivery in deliveries})
+        runners = self._plugins.having(*{call.hook for call in calls})
         replies = {runner.id: asyncio.Future[dict[int, Any]]() for runner in runners}
         for plugin_id, reply in replies.items():
-            await self._channels[plugin_id]((deliveries, reply))
+            await self._channels[plugin_id]((calls, reply))
         return {plugin_id: await reply for plugin_id, reply in replies.items()}
 
 
 async def _consume(runner: Runner, questions: AsyncIterable[_Question]) -> None:
-    async for deliveries, reply in questions:
-        answers = await deliver(runner, deliveries)
+    async for calls, reply in questions:
+        answers = await deliver(runner, calls)
         if not reply.cancelled():
             reply.set_result(answers)

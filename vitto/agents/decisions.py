@@ -13,7 +13,6 @@ from vitto.curation.draft import Draft
 from vitto.formats.events import shortened
 from vitto.plugins.answers import Call, Fault, about_statement, about_task
 from vitto.plugins.api import AgentInfo, Learn, Remember, Skip
-from vitto.plugins.registry import Delivery
 from vitto.projections import documents
 from vitto.projections.state import State
 from vitto.schemas import commands, inbox
@@ -30,7 +29,7 @@ from vitto.schemas.records import encode
 Answers = dict[str, dict[int, Any]]
 """Each plugin's answers by its id, in the order in which they count."""
 
-AskPlugins = Callable[[Sequence[Delivery]], Awaitable[Answers]]
+AskPlugins = Callable[[Sequence[Call]], Awaitable[Answers]]
 
 _Event = inbox.Task | inbox.Decision | inbox.Skill
 _TOPICS = {inbox.Task: TASK_COMPLETED, inbox.Decision: DECISION_CREATED, inbox.Skill: SKILL_EXTRACTED}
@@ -55,12 +54,12 @@ async def decide(
     batch = _Batch(state, keys, partition, entries, now)
     for entry in entries:
         batch.take(entry)
-    deliveries = batch.deliveries()
-    answers = await ask(deliveries) if deliveries else {}
+    calls = batch.calls()
+    answers = await ask(calls) if calls else {}
     if state.head(partition).id != batch.head.id:
         return None
-    for number, delivery in enumerate(deliveries):
-        batch.settle(delivery.call, number, answers)
+    for number, call in enumerate(calls):
+        batch.settle(call, number, answers)
     return batch.close(covered)
 
 
@@ -109,18 +108,19 @@ class _Batch:
             case _:
                 carry_out(draft, entry, self._keys)
 
-    def deliveries(self) -> list[Delivery]:
+    def calls(self) -> list[Call]:
         infos = {agent_id: agent_info(draft.agent) for agent_id, draft in self._drafts.items()}
-        deliveries = []
+        calls = []
         for hook, event in self._asked:
-            is_task = isinstance(event, inbox.Task)
-            if isinstance(event, inbox.Task) and event.status == COMPLETED and event.key in self._tasks:
+            if not isinstance(event, inbox.Task):
+                calls.append(Call(hook, (event, infos[event.agent_id]), about_statement))
+                continue
+            if event.key in self._tasks and event.status == COMPLETED:
                 event = replace(event, outcome=outcomes.holding(self._tasks[event.key].outcome, event.outcome))
-            call = Call(hook, (event, infos[event.agent_id]), about_task if is_task else about_statement)
-            deliveries.append(Delivery(call))
+            calls.append(Call(hook, (event, infos[event.agent_id]), about_task))
         for number, resent in self._resent.items():
-            deliveries[number] = Delivery(deliveries[number].call, resent.plugin)
-        return deliveries
+            calls[number] = replace(calls[number], only=resent.plugin)
+        return calls
 
     def settle(self, call: Call, number: int, answers: Answers) -> None:
         event: _Event = call.arguments[0]

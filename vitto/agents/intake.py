@@ -7,7 +7,7 @@ from collections.abc import AsyncIterable, Sequence
 from vitto.formats import events
 from vitto.schemas.inbox import Arrival, Arrivals
 from vitto.schemas.keys import Keyring
-from vitto.schemas.records import bounded, encode
+from vitto.schemas.records import bounded, pack
 from vitto.streams.kafka import KafkaLog
 from vitto.streams.overrides import Batch
 
@@ -28,6 +28,6 @@ async def intake(batches: AsyncIterable[Batch], log: KafkaLog, keys: Keyring) ->
 
 def _records(batch: Batch, share: list[Arrival]) -> list[bytes]:
     def write(arrivals: Sequence[Arrival]) -> bytes:
-        return encode(Arrivals(batch.topic, batch.partition, list(arrivals)))
+        return pack(Arrivals(batch.topic, batch.partition, list(arrivals)))
 
     return bounded(share, write)

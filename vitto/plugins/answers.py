@@ -5,6 +5,8 @@ from collections.abc import Callable
 from traceback import format_exception_only
 from typing import Any, NamedTuple, get_args
 
+from msgspec import Struct
+
 from vitto.curation.excerpts import excerpt
 from vitto.formats.secrets import scrub
 from vitto.plugins.api import FollowUp, Learn, Plugin, Remember, Skip, Veto
@@ -18,10 +20,11 @@ Accept = Callable[[Any], Any]
 """Takes what a hook returned, unless that is None, and gives the answer or raises."""
 
 
-class Call(NamedTuple):
+class Call(Struct, frozen=True):
     hook: str
     arguments: tuple[Any, ...]
     accept: Accept | None = None  # None takes anything
+    only: str | None = None  # the one plugin that an event is sent to again
 
 
 class Fault(NamedTuple):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from vitto.errors import NotFoundError
 from vitto.plugins.answers import Accept, Call, Fault
@@ -17,13 +17,6 @@ DEADLINE = 5.0
 _MOST_UNAWAITED = 1000
 
 T = TypeVar("T")
-
-
-class Delivery(NamedTuple):
-    """An event for every plugin or, when it is sent again, for `only` one."""
-
-    call: Call
-    only: str | None = None
 
 
 class Registry:
@@ -74,11 +67,9 @@ class Registry:
             task.add_done_callback(self.unawaited.discard)
 
 
-async def deliver(runner: Runner, deliveries: Sequence[Delivery]) -> dict[int, Any]:
-    """A plugin's answers to the deliveries that are for it, by their place in the batch."""
-    its = {
-        n: call for n, (call, only) in enumerate(deliveries) if call.hook in runner.hooks and only in (None, runner.id)
-    }
-    if any(deliveries[number].only for number in its):
+async def deliver(runner: Runner, calls: Sequence[Call]) -> dict[int, Any]:
+    """A plugin's answers to the events that are for it, by their place in the batch."""
+    its = {n: call for n, call in enumerate(calls) if call.hook in runner.hooks and call.only in (None, runner.id)}
+    if any(call.only for call in its.values()):
         runner.resume()
     return dict(zip(its, await runner.consult(list(its.values()), "stream"), strict=True)) if its else {}

@@ -86,11 +86,12 @@ class Fold:
         """Returns how many entries it has added to the journal."""
         store = self._store
         keys = [fact.key for share in whole.values() for fact in share if isinstance(fact, facts.TaskFact)]
-        changes = _Changes(partition, store.tasks(keys))
+        stored = store.tasks(keys)
+        changes = _Changes(partition, dict(stored))
         for agent_id, share in whole.items():
             agent = self._state.agent(agent_id, time)
             self._state.put(agent, self._evolve(agent, share, changes))
-        store.put_tasks(changes.tasks)
+        store.put_tasks(changes.tasks, stored)
         if changes.items:
             self._put_items(changes, time)
 

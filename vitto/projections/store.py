@@ -4,7 +4,7 @@ Writes gather in one transaction until `commit`, so the file is always the fold 
 """
 
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,14 +13,13 @@ import msgspec
 from vitto.schemas.content import Body, Note, Text, Vector
 from vitto.schemas.facts import EventReceived
 from vitto.schemas.items import SELF_LEARNED, Item, Judgement, TaskRecord
-from vitto.schemas.records import encode
+from vitto.schemas.records import encode, pack
 
 LAYOUT = 3
 """Raise it with any change to what is saved. State of another layout is rebuilt from the ledger."""
 
 B = TypeVar("B", Text, Vector, Note)
 
-pack = msgspec.msgpack.Encoder().encode
 unpack_item = msgspec.msgpack.Decoder(Item).decode
 unpack_body = msgspec.msgpack.Decoder(Body).decode
 _unpack_judgement = msgspec.msgpack.Decoder(Judgement).decode
@@ -33,7 +32,9 @@ pragma cache_size = -65536;
 pragma wal_autocheckpoint = 20000;
 
 create table if not exists saved(name, key, value, primary key(name, key)) without rowid;
-create table if not exists tasks(key primary key, record) without rowid;
+-- Keys are random, so an index is touched all over. One of short numbers stays in the cache ten times as long.
+create table if not exists tasks(number, key, record);
+create index if not exists tasks_by_number on tasks(number);
 create table if not exists seen(identity primary key, topic, partition, offset) without rowid;
 create table if not exists wanted(key primary key, agent) without rowid;
 create table if not exists parts(partition, commit_id, record);
@@ -64,8 +65,10 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.db = sqlite3.connect(path, check_same_thread=False)
         self.db.executescript(_SCHEMA)
+        self._unclaimed: dict[str, tuple[int, int]] = {}  # nearly all is named at once, and never reaches `loose`
 
     def commit(self) -> None:
+        self._write_unclaimed()
         self.db.commit()
 
     def close(self) -> None:
@@ -81,10 +84,16 @@ class Store:
         self.db.executemany("replace into saved values (?, ?, ?)", ((name, k, pack(v)) for k, v in rows))
 
     def tasks(self, keys: Collection[str]) -> dict[str, TaskRecord]:
-        return {key: _unpack_task(record) for key, record in self._having("key, record", "tasks", "key", keys)}
+        wanted = set(keys)
+        rows = self._having("key, record", "tasks", "number", list(map(_number, wanted)))
+        return {key: _unpack_task(record) for key, record in rows if key in wanted}
 
-    def put_tasks(self, records: Mapping[str, TaskRecord]) -> None:
-        self.db.executemany("replace into tasks values (?, ?)", zip(records, map(pack, records.values()), strict=True))
+    def put_tasks(self, records: Mapping[str, TaskRecord], stored: Container[str]) -> None:
+        """`stored` are the keys that have a record already."""
+        rows = [(_number(key), key, pack(record)) for key, record in records.items()]
+        self.db.executemany("insert into tasks values (?, ?, ?)", [row for row in rows if row[1] not in stored])
+        changed = [row for row in rows if row[1] in stored]
+        self.db.executemany("update tasks set record = ?3 where number = ?1 and key = ?2", changed)
 
     def seen(self, identities: Collection[str]) -> set[str]:
         return {identity for (identity,) in self._having("identity", "seen", "identity", identities)}
@@ -159,18 +168,20 @@ class Store:
 
     def put_content(self, partition: int, records: Collection[tuple[str, int, Body]]) -> None:
         self.db.executemany("replace into content values (?, ?)", [(key, pack(body)) for key, _, body in records])
-        self.db.executemany("replace into loose values (?, ?, ?)", [(key, partition, at) for key, at, _ in records])
+        self._unclaimed.update((key, (partition, sequence)) for key, sequence, _ in records)
 
     def delete_content(self, keys: Collection[str]) -> None:
-        rows = [(key,) for key in keys]
-        self.db.executemany("delete from content where key = ?", rows)
-        self.db.executemany("delete from loose where key = ?", rows)
+        self.db.executemany("delete from content where key = ?", [(key,) for key in keys])
+        self.claim_content(keys)
 
     def claim_content(self, keys: Iterable[str]) -> None:
-        self.db.executemany("delete from loose where key = ?", [(key,) for key in keys])
+        written = [(key,) for key in keys if self._unclaimed.pop(key, None) is None]
+        self.db.executemany("delete from loose where key = ?", written)
 
     def release_content(self, partition: int, keys: Collection[str]) -> None:
         """Deletes our copy now. The key stays loose until its tombstone comes."""
+        for key in keys:
+            self._unclaimed.pop(key, None)
         self.db.executemany(
             "replace into loose select key, ?, 0 from content where key = ?",
             [(partition, key) for key in keys],
@@ -179,11 +190,20 @@ class Store:
 
     def garbage(self, partition: int, sequence: int, most: int) -> list[str]:
         """The content that no commit after number `sequence` can name."""
+        self._write_unclaimed()
         query = "select key from loose where partition = ? and sequence <= ? limit ?"
         return [key for (key,) in self.db.execute(query, [partition, sequence, most])]
 
-    def _having(self, columns: str, table: str, key: str, values: Collection[str]) -> Iterable[Any]:
+    def _write_unclaimed(self) -> None:
+        self.db.executemany("replace into loose values (?, ?, ?)", [(k, *at) for k, at in self._unclaimed.items()])
+        self._unclaimed.clear()
+
+    def _having(self, columns: str, table: str, key: str, values: Collection[str | int]) -> Iterable[Any]:
         if not values:
             return ()
         query = f"select {columns} from {table} where {key} in (select value from json_each(?))"
         return self.db.execute(query, [encode(list(values)).decode()])
+
+
+def _number(key: str) -> int:
+    return int(key[:11], 16)

@@ -2,13 +2,15 @@
 
 from typing import ClassVar, Literal
 
+import msgspec
+
 from vitto.errors import FormatError, InvalidError
 from vitto.schemas.content import Text, Vector
 from vitto.schemas.costs import Outage
 from vitto.schemas.inbox import NO_AGENT, Arrivals, Decision, Skill, Task
 from vitto.schemas.items import Kind, Relation
 from vitto.schemas.policy import PolicyChanges
-from vitto.schemas.records import Reader, Record, Value, bounded, encode
+from vitto.schemas.records import Reader, Record, Value, bounded, encode, pack
 
 
 class Resent(Record, frozen=True):
@@ -234,12 +236,13 @@ _FromJobs = Examined | Screened | Fetched | Tidy | Judged | Misjudged | AskFollo
 Command = _FromPeople | _FromPlugins | _FromJobs | Reserve | Settle
 Entry = Arrivals | Command
 
-read_entry = Reader[Entry](Entry)
+read_entry = Reader[Entry](Entry, msgspec.msgpack)
 
 
 def write_command(command: Command) -> bytes:
     """A record that the curator couldn't read would stop its partition, and a plugin may pass any value."""
-    (raw,) = bounded([command], lambda one: encode(one[0]))
+    bounded([command], lambda one: encode(one[0]))  # its text must fit as JSON too, in the content topic
+    raw = pack(command)
     try:
         read_entry(raw)
     except FormatError as error:

@@ -1,4 +1,7 @@
-"""How Vitto's own records are written: JSON that names its type and format version."""
+"""How Vitto's own records are written: JSON that names its type and format version.
+
+The inbox, which every text passes through and nothing stays in, has the same in MessagePack.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
@@ -14,6 +17,7 @@ MAX_RECORD_BYTES = 900_000
 T = TypeVar("T")
 
 encode = msgspec.json.Encoder().encode
+pack = msgspec.msgpack.Encoder().encode
 
 
 class Value(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
@@ -29,17 +33,17 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, tag=True):
 class Reader(Generic[T]):
     """Decodes the records of one topic."""
 
-    def __init__(self, record_type: Any) -> None:
-        self._decode = msgspec.json.Decoder(record_type).decode
+    def __init__(self, record_type: Any, codec: Any = msgspec.json) -> None:
+        self._decode, self._codec = codec.Decoder(record_type).decode, codec
 
     def __call__(self, raw: bytes) -> T:
         try:
             record = self._decode(raw)
         except msgspec.DecodeError as error:
-            _refuse_newer(raw)
+            _refuse_newer(raw, self._codec)
             raise FormatError(f"One of Vitto's own records is damaged: {error}") from None
         if record.format != FORMAT:
-            _refuse_newer(raw)
+            _refuse_newer(raw, self._codec)
         return record  # type: ignore[no-any-return]
 
 
@@ -47,9 +51,9 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
-def _refuse_newer(raw: bytes) -> None:
+def _refuse_newer(raw: bytes, codec: Any) -> None:
     try:
-        found = msgspec.json.decode(raw, type=_Versioned).format
+        found = codec.decode(raw, type=_Versioned).format
     except msgspec.DecodeError:
         return
     if found > FORMAT:

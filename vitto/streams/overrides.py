@@ -18,6 +18,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import faust
+import uvloop
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError, RebalanceInProgressError
 from faust.app.base import BootStrategy
@@ -146,7 +147,7 @@ class Consumer(driver.Consumer):
         self._finished: dict[TopicPartition, int] = {}
 
     def _new_consumer_thread(self) -> Thread:
-        return Thread(self, loop=self.loop, beacon=self.beacon)
+        return Thread(self, loop=self.loop, beacon=self.beacon, thread_loop=uvloop.new_event_loop())
 
     def finish(self, batch: Batch) -> None:
         batch.done, batch.records = True, []

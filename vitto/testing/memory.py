@@ -7,14 +7,15 @@ from collections.abc import Awaitable, Callable, Sequence
 from vitto.agents.decisions import Answers, Decided, decide
 from vitto.formats import events
 from vitto.operations import Receipt
-from vitto.plugins.registry import Delivery, Registry, deliver
+from vitto.plugins.answers import Call
+from vitto.plugins.registry import Registry, deliver
 from vitto.projections.folder import Projections
 from vitto.schemas.commands import Command, Entry, read_entry, write_command
 from vitto.schemas.events import EVENT_TYPES
 from vitto.schemas.inbox import Arrivals, DeadLetter
 from vitto.schemas.keys import Keyring
 from vitto.schemas.ledger import ledger_records, read_ledger
-from vitto.schemas.records import encode
+from vitto.schemas.records import pack
 
 
 class MemoryLog:
@@ -80,7 +81,7 @@ class MemoryLog:
 
     async def decide(self, entries: Sequence[Entry]) -> Decided:
         state = self.projections.state
-        stored = [read_entry(encode(entry)) for entry in entries]
+        stored = [read_entry(pack(entry)) for entry in entries]
         decided = await decide(state, self._keys, self._ask, 0, stored, state.head(0).covered + len(stored), self.time)
         assert decided is not None  # there is no rival
         return decided
@@ -95,8 +96,6 @@ class MemoryLog:
         async with self._deciding:
             await self.commit(await self.decide(entries))
 
-    async def _ask(self, deliveries: Sequence[Delivery]) -> Answers:
+    async def _ask(self, calls: Sequence[Call]) -> Answers:
         runners = self.plugins.runners
-        return dict(
-            zip(runners, await asyncio.gather(*(deliver(r, deliveries) for r in runners.values())), strict=True)
-        )
+        return dict(zip(runners, await asyncio.gather(*(deliver(r, calls) for r in runners.values())), strict=True))
