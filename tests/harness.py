@@ -133,7 +133,7 @@ class Server:
 
     def served(self, agent):
         """The ids of the tasks that the agent's active examples came from."""
-        return {item["taskId"] for item in self.examples(agentId=agent, status="active")}
+        return {item["taskId"] for item in self.examples(agentId=agent, status="active", kind="example")}
 
     def stats(self):
         return self.get("/ai-api/platform/stats")

@@ -94,7 +94,7 @@ def test_data_lasts_across_a_restart_on_another_port_in_an_awkward_folder(tmp_pa
         create_topic(address)
         for codec, value in zip(("zstd", "snappy", "lz4"), values, strict=True):
             write(address, value, codec)
-        [java] = java_below(os.getpid())
+        [java] = [java for java in java_below(os.getpid()) if Path(java.cwd()) == folder.resolve()]
     assert has_ended(java)
     assert (folder / "data" / ".kafka_cleanshutdown").exists()
 

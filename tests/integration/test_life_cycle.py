@@ -102,6 +102,14 @@ def test_serve_fails_and_says_why_when_its_kafka_dies(own):
     assert log.count("Unable connect") < 10
 
 
+def test_sigterm_while_kafka_is_away_leaves_no_traceback(own, tmp_path):
+    with Server(tmp_path / "second", own.kafka) as second:
+        own.kill()
+        eventually(lambda: "Unable connect" in second.log.read_text())
+        assert second.stop() == 0
+    assert "Traceback" not in second.log.read_text()
+
+
 def refusal(port=0, **settings):
     """The last words of a `serve` that can't start."""
     code, _, complaints = run_vitto("serve", "--port", port, **{"VITTO_KAFKA_PORT": free_port_pair()} | settings)

@@ -72,13 +72,13 @@ def test_it_says_at_once_that_the_budget_is_spent_or_the_model_is_down(judged, m
 
 
 def test_it_reports_progress(vitto):
-    teach(vitto, 20)
+    teach(vitto, 40)
     train(vitto)
     told = [event for event in vitto.events() if event["type"] != "conscience.training.taught"]
     assert [(event["type"].rpartition(".")[2], event.get("done")) for event in told] == [
         ("started", None),
-        ("progress", 16),
-        ("progress", 20),
+        ("progress", 32),
+        ("progress", 40),
         ("completed", None),
     ]
 

@@ -97,8 +97,11 @@ class Writes(Protocol):
         Returns how many still wait for the judge, which has failed on them or has no budget.
         """
 
-    async def validate(self, item: ItemView) -> ItemView:
-        """Puts an example to the gate again, after judging it if a model is set and no verdict is on record."""
+    async def validate(self, items: Sequence[ItemView]) -> list[ItemView]:
+        """Puts an agent's examples to the gate again, after judging those that have no verdict on record.
+
+        It returns them as they are then, but for those that got only malformed replies.
+        """
 
     async def mark_trained(self, agent_id: str) -> None: ...
 

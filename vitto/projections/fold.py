@@ -109,7 +109,7 @@ class Fold:
             changes.named_after.update(item.content)
             if before := stored.get(item.id):
                 changes.named_before.update(before.content)
-            if item.status in ADMITTED or (before and before.status in ADMITTED):
+            if _as_indexed(item) != _as_indexed(before):
                 self._index.outdate(agent_id if item.kind == "example" else STATEMENTS, [item.id])
                 if item.kind != "example":
                     statements.append((agent_id, item))
@@ -180,3 +180,8 @@ class Fold:
         if stirred:
             self.stirred.add(agent.id)
         return Tally(events, invalid, tasks, successes, failures)
+
+
+def _as_indexed(item: Item | None) -> object:
+    """All of an item that the index depends on."""
+    return (item.status, item.source, item.tags, item.content) if item and item.status in ADMITTED else None

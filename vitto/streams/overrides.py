@@ -69,6 +69,11 @@ class Thread(driver.AIOKafkaConsumerThread):
         """aiokafka starts each new assignment at the committed offsets. Any other seek would skip or repeat."""
         return {}
 
+    async def on_thread_stop(self) -> None:
+        """aiokafka raises this if it is closed while Kafka is away, and the thread would then never say it ended."""
+        with suppress(asyncio.CancelledError):
+            await super().on_thread_stop()
+
     def wake(self) -> None:
         self.thread_loop.call_soon_threadsafe(self._freed.set)
 

@@ -11,7 +11,7 @@ from pydantic_core import to_json, to_jsonable_python
 
 from vitto.agents.host.model import ModelAccess, refuse_in_a_stream
 from vitto.curation import work
-from vitto.errors import InvalidError, TimedOutError, UnavailableError
+from vitto.errors import BadReplyError, InvalidError, TimedOutError, UnavailableError
 from vitto.formats.secrets import scrub
 from vitto.operations import Operations
 from vitto.operations.part import Part
@@ -79,12 +79,19 @@ class Writer(Part):
         agent = self._agent(agent_id)
         return sum(not agent.barred(agent.corpus.lane(agent.corpus.items[i])) for i in agent.corpus.on_trial)
 
-    async def validate(self, item: ItemView) -> ItemView:
-        agent, stored = self._state.known_item(item.id, self._log.now())
-        needs_judge = agent.corpus.judged and self._state.judgement(agent.id, stored.digest) is None
-        verdict = await self._model.verdict(agent, stored) if needs_judge else None
-        await self._submit(commands.Validate(agent.id, item.id, verdict))
-        return self._view(item.id)
+    async def validate(self, items: Sequence[ItemView]) -> list[ItemView]:
+        async def judged(view: ItemView) -> commands.Validate:
+            agent, item = self._state.known_item(view.id, self._log.now())
+            needs_judge = agent.corpus.judged and self._state.judgement(agent.id, item.digest) is None
+            return commands.Validate(agent.id, item.id, await self._model.verdict(agent, item) if needs_judge else None)
+
+        results = await asyncio.gather(*map(judged, items), return_exceptions=True)
+        if ready := [result for result in results if isinstance(result, commands.Validate)]:
+            await self._submit(*ready)  # what was paid for is kept, whatever became of the rest
+        for result in results:
+            if isinstance(result, BaseException) and not isinstance(result, BadReplyError):
+                raise result
+        return [self._view(command.item_id) for command in ready]
 
     async def mark_trained(self, agent_id: str) -> None:
         await self._submit(commands.MarkTrained(agent_id))
@@ -120,9 +127,11 @@ class Writer(Part):
             raise InvalidError(f"An event's name starts with conscience. or introspection., and {name!r} doesn't.")
         await self._submit(commands.Announce(agent_id, name, _document(data)))
 
-    async def _submit(self, command: commands.Command) -> None:
+    async def _submit(self, *some: commands.Command) -> None:
         refuse_in_a_stream()
-        await self._log.submit(command)
+        if len({command.agent_id for command in some}) > 1:
+            raise InvalidError("The items must all be one agent's.")
+        await self._log.submit(*some)
 
     def _holder(self, item: ItemView) -> str:
         return self._state.known_item(item.id, 0)[0].id

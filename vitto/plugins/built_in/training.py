@@ -1,11 +1,10 @@
 """Train: curates an agent's examples now. No weights change."""
 
-import asyncio
 from statistics import fmean
 
-from vitto.plugins import BadReplyError, Id, ItemView, ModelError, PageQuery, Plugin, Strict, Wire, tool
+from vitto.plugins import Id, ItemView, ModelError, PageQuery, Plugin, Strict, Wire, tool
 
-_AT_ONCE = 16
+_AT_ONCE = 32
 
 
 class TrainRequest(Strict):
@@ -48,12 +47,9 @@ class Training(Plugin):
             await self.vitto.model.require()
         candidates, judged = await self._candidates(agent_id), list[ItemView]()
         for start in range(0, len(candidates), _AT_ONCE):
-            results = await asyncio.gather(*map(write.validate, candidates[start:][:_AT_ONCE]), return_exceptions=True)
-            judged += [result for result in results if isinstance(result, ItemView)]
-            done = {"done": start + len(results), "total": len(candidates)}
-            for error in (r for r in results if isinstance(r, BaseException) and not isinstance(r, BadReplyError)):
-                raise error
-            await write.announce("conscience.training.progress", agent_id, **done)
+            judged += await write.validate(candidates[start : start + _AT_ONCE])
+            done = min(start + _AT_ONCE, len(candidates))
+            await write.announce("conscience.training.progress", agent_id, done=done, total=len(candidates))
         scores = [item.score for item in judged if item.score is not None]
         return Trained(
             success=len(judged) == len(candidates) and not on_trial,
