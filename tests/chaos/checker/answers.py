@@ -6,6 +6,8 @@ from typing import NamedTuple
 from tests.chaos.checker.delivery import compare_counts
 from tests.chaos.checker.ledger import LIVE, SELF_LEARNED, windows
 
+_STATEMENTS = {"knowledge": "knowledge", "patterns": "pattern", "memories": "memory"}
+
 
 class Answers(NamedTuple):
     """One worker's replies over HTTP."""
@@ -34,6 +36,7 @@ def _agents(worker, views, evidence, fold):
             "rate": {"hour": agent.places[hour], "day": agent.places[day]},
             "corpus": {
                 "active": len(active),
+                **{name: sum(item.get("kind") == kind for item in active) for name, kind in _STATEMENTS.items()},
                 "selfLearned": sum(item["source"] == SELF_LEARNED for item in active),
                 "review": len(agent.having("review")),
                 "candidates": len(agent.having("candidate")),
