@@ -49,3 +49,9 @@ def test_a_rebuild_gives_the_same_skills(vitto):
     before = answers(vitto), known(vitto), vitto.events()
     vitto.restart(rebuild=True)
     assert (answers(vitto), known(vitto), vitto.events()) == before
+
+
+def test_of_a_skill_that_is_too_long_only_the_title_is_served(vitto):
+    vitto.publish(SKILLS, skill(agentId=AGENT, description="Keeps history straight", content="Step. " * 9000))
+    assert known(vitto) == ["Rebasing: Keeps history straight\n[The skill s0 is too long to show here.]"]
+    assert known(vitto, maxTokens=50_000)[0].count("Step.") == 9000

@@ -72,8 +72,8 @@ class Chooser:
         if examples:
             await self._add_examples(basket, examples, focus, k)
         for view in passed_over:
-            if sum(item.kind == view.kind for item in basket.items) < k:
-                basket.add(view)
+            if sum(item.kind == view.kind for item in basket.items) < k and not basket.add(view) and view.skill_id:
+                basket.add(_title_alone(view))
         return basket
 
     async def focus(self, prompt: str) -> str:
@@ -155,6 +155,12 @@ class Chooser:
         for agent_id, item in found:
             if text := self._store.body(item.text, Text):
                 yield item_view(self._state, self._state.agent(agent_id, self._agent.now), item, text)
+
+
+def _title_alone(skill: ItemView) -> ItemView:
+    """Half of a procedure could mislead, but its name and description tell the agent that there is one."""
+    title = (skill.content or "").partition("\n")[0]
+    return skill.model_copy(update={"content": f"{title}\n[The skill {skill.skill_id} is too long to show here.]"})
 
 
 async def _related(first: str, second: str, index: ItemIndex) -> bool:
