@@ -55,7 +55,8 @@ def test_a_lesson_is_an_example_or_an_instruction(vitto, fields):
 def test_a_long_lesson_and_a_long_skill_are_served_beside_examples(vitto):
     teach(vitto, 1)
     vitto.publish("skill.extracted", {"skillId": "s", "agentId": AGENT, "name": "Long", "content": "word " * 2000})
-    assert len(known(vitto, question(0))) == 1
+    assert known(vitto, question(0))[0].count("word") == 2000
     vitto.teach(AGENT, instruction="rule " * 2000)
     context = vitto.context(AGENT, question(0))
-    assert ([item.source for item in context.knowledge], len(context.examples)) == (["taught"], 1)
+    assert (context.knowledge[0].content.count("rule"), len(context.examples)) == (2000, 1)
+    assert context.tokens <= 4000

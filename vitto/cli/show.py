@@ -104,6 +104,8 @@ def review(queue: Any, conflicts: Any) -> None:
     for conflict in conflicts["items"]:
         _item(conflict["newer"], "the newer of a conflict")
         _item(conflict["older"], "the older")
+    if conflicts["items"]:
+        line("\nOf a conflict, --reject the one that doesn't hold. Approving either keeps both.")
 
 
 def letters(page: Any) -> None:
