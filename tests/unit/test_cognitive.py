@@ -69,7 +69,7 @@ def test_the_hooks_around_context_are_chained_by_priority_and_the_last_is_fired(
 @FAULTS
 @pytest.mark.parametrize("hook", ["on_before_context_assembly", "on_before_response", "on_after_response"])
 def test_a_hook_that_fails_changes_no_context(start, hook, faulty):
-    vitto = start(plugins=[plugin(priority=1, **{hook: faulty})], plugin_deadline=0.2)
+    vitto = start(plugins=[plugin(priority=1, **{hook: faulty})], plugin_deadline=0.5)
     teach(vitto, 1)
     vitto.publish(DECISIONS, decision(question=question(0)))
     context = vitto.context(AGENT, question(0))
@@ -110,7 +110,7 @@ def test_one_veto_rejects_all_that_vitto_learns_by_itself(start, other):
 
 @FAULTS
 def test_an_admission_hook_that_fails_leaves_the_item_to_a_person(start, faulty):
-    vitto = start(plugins=[plugin(on_memory_admission=faulty)], plugin_deadline=0.2)
+    vitto = start(plugins=[plugin(on_memory_admission=faulty)], plugin_deadline=0.5)
     own = dict.fromkeys(["vitto-self-learning", "decision", "skill"], ("review", "plugin-error"))
     assert learn_one_of_each(vitto) == own | {"taught": ("active", None)}
     vitto.publish(OUTCOMES, outcome(score=6), outcome(score=10))

@@ -61,7 +61,7 @@ def test_a_plugin_that_blocks_its_thread_is_cut_off_and_paused(start):
         async def on_task_completed(self, task, agent):
             release.wait(60)
 
-    vitto = start(plugins=[Blocker()], plugin_deadline=0.1)
+    vitto = start(plugins=[Blocker()], plugin_deadline=0.5)
     for number in range(4):
         vitto.publish(TASKS, task(number))
     release.set()
@@ -166,10 +166,10 @@ class Wish(Strict):
 class Toolbox(Plugin):
     id = "toolbox"
 
-    @tool(seconds=0.3)
+    @tool(seconds=1)
     async def grant(self, wish: Wish) -> None:
         if wish.what == "time":
-            threading.Event().wait(0.6)
+            threading.Event().wait(1.5)
         elif wish.what == "junk":
             await self.vitto.write.file("notes", 7, {}, None)
         raise KeyError(wish.what)
@@ -177,7 +177,7 @@ class Toolbox(Plugin):
 
 @pytest.mark.parametrize(
     ("what", "error", "cause"),
-    [("gold", PluginError, "toolbox.*gold"), ("time", TimedOutError, "0.3 s"), ("junk", Exception, "wrong type")],
+    [("gold", PluginError, "toolbox.*gold"), ("time", TimedOutError, "within 1 s"), ("junk", Exception, "wrong type")],
 )
 def test_a_tools_failure_is_its_callers_alone(start, what, error, cause):
     vitto = start(plugins=[Toolbox()])

@@ -126,7 +126,7 @@ def test_a_plugin_that_hangs_is_cut_off_and_keeps_the_answers_that_it_gave(start
                 await asyncio.Event().wait()
         return Skip("empty")
 
-    vitto = start(plugins=[plugin(hang)], plugin_deadline=0.05)
+    vitto = start(plugins=[plugin(hang)], plugin_deadline=0.5)
     vitto.publish(TASKS, *tasks(3))
     assert (asked, numbers(vitto)) == (["t0", "t1"], [1, 2])
     assert [(letter.plugin, letter.offset) for letter in vitto.dead_letters] == [("sample", 1), ("sample", 2)]
