@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tests.events import AGENT, TASKS, answers, numbers, question, task, tasks
 from vitto.curation.selection import choose
 from vitto.plugins import Lesson
-from vitto.projections.twins import examine
+from vitto.projections.examination import Examiner
 from vitto.schemas.commands import Examined
 from vitto.schemas.ledger import ledger_records
 
@@ -34,7 +34,8 @@ def examined(vitto):
     """The result of a job on the present state, not yet sent."""
     projections = vitto.log.projections
     agent = projections.state.agent(AGENT, vitto.log.time)
-    findings = vitto.run(examine(agent, choose(agent, 10), projections.index, projections.state.store))
+    examiner = Examiner(agent, projections.index, projections.state.store)
+    findings = [vitto.run(examiner.examine(item)) for item in choose(agent, 10)]
     return Examined(AGENT, agent.profile.revision, findings)
 
 

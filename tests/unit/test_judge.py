@@ -63,9 +63,9 @@ def test_free_checks_run_before_paid_ones(judged, model, unworthy, together):
 )
 def test_a_candidate_with_nowhere_to_go_costs_no_call(judged, model, policy, fields, calls, reason):
     vitto = judged(policy=policy)
-    vitto.publish(TASKS, *tasks(30, **fields))
+    vitto.publish(TASKS, *tasks(25, **fields))  # too few for the day's five to be chosen
     assert len(model.calls) == len(vitto.examples(status="active")) == calls
-    assert fate(vitto, 29) == ("candidate", reason)
+    assert fate(vitto, 24) == ("candidate", reason)
 
 
 def test_a_rejection_uses_its_place_and_frees_its_room_under_the_cap(judged, model):

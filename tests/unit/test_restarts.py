@@ -71,7 +71,8 @@ def test_identities_places_twins_and_early_outcomes_are_remembered(start, how):
     vitto.publish(TASKS, task(0))
     vitto.publish(OUTCOMES, outcome(1, success=False))
     vitto.restart(**how)
-    vitto.publish(TASKS, task(0), task(1), task(2, prompt=question(0)), task(3), task(4))
+    vitto.publish(TASKS, task(0), task(1), task(2, prompt=question(0)))
+    vitto.publish(TASKS, task(3), task(4))
     assert numbers(vitto) == [0, 3]
     assert [fate(vitto, number)[1] for number in (1, 2, 4)] == ["failed", "duplicate", "rate"]
     assert vitto.stats().events.repeated == 1

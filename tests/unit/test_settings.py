@@ -22,6 +22,7 @@ def test_the_defaults_are_the_contracts(toml):
         "perHour": 10,
         "perDay": 50,
         "poolSize": 1500,
+        "reviewQueueSize": 200,
         "contextTokens": 4000,
         "maxSelfLearnedShare": 0.3,
         "maxTopicShare": 0.2,

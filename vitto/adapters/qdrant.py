@@ -71,24 +71,28 @@ class EdgeIndex:
         if ids:
             self._shard.update(edge.UpdateOperation.delete_points([UUID(item_id) for item_id in ids]))
 
-    def nearest(self, shelves: Sequence[Shelf], vector: Array, limit: int, least: float) -> list[Hit]:
+    def nearest(
+        self, shelves: Sequence[Shelf], vector: Array, limit: int, least: float, without: Sequence[str] = ()
+    ) -> list[Hit]:
         """An exact search, since a missed neighbour would be a twin admitted."""
         request = edge.QueryRequest(
             limit,
             query=edge.Query.Nearest(vector.tolist(), using=_DENSE),
-            filter=_on(shelves),
+            filter=_on(shelves, without),
             score_threshold=least,
             params=edge.SearchParams(exact=True),
             with_payload=_payload(shelves),
         )
         return _best_of_each(Hit(_item_id(point), point.score) for point in self._shard.query(request))
 
-    def matching(self, shelves: Sequence[Shelf], text: str, vector: Array, limit: int) -> list[Hit]:
+    def matching(
+        self, shelves: Sequence[Shelf], text: str, vector: Array, limit: int, without: Sequence[str] = ()
+    ) -> list[Hit]:
         """The best by BM25, each with its cosine to `vector` too."""
         request = edge.QueryRequest(
             limit,
             query=edge.Query.Nearest(self._bm25.embed_query(text[-_MAX_WORDS_TEXT:]), using=_WORDS),
-            filter=_on(shelves),
+            filter=_on(shelves, without),
             with_vector=[_DENSE],
             with_payload=_payload(shelves),
         )
@@ -106,8 +110,11 @@ def _label(shelf: Shelf) -> str:
     return encode(tuple(shelf)).decode()
 
 
-def _on(shelves: Sequence[Shelf]) -> edge.Filter:
-    return edge.Filter(must=[edge.FieldCondition(_SHELF, match=edge.MatchAny([_label(s) for s in shelves]))])
+def _on(shelves: Sequence[Shelf], without: Sequence[str]) -> edge.Filter:
+    return edge.Filter(
+        must=[edge.FieldCondition(_SHELF, match=edge.MatchAny([_label(s) for s in shelves]))],
+        must_not=[edge.HasIdCondition({UUID(item_id) for item_id in without})] if without else None,
+    )
 
 
 def _payload(shelves: Sequence[Shelf]) -> list[str] | bool:

@@ -1,6 +1,18 @@
 """Which rule takes each command that needs neither a plugin nor the budget."""
 
-from vitto.curation import admission, chores, conflicts, papers, people, statements, training, trials
+from vitto.curation import (
+    admission,
+    chores,
+    conflicts,
+    corrections,
+    papers,
+    people,
+    review,
+    servings,
+    statements,
+    training,
+    trials,
+)
 from vitto.curation.draft import Draft
 from vitto.schemas import commands, facts
 from vitto.schemas.keys import Keyring
@@ -11,7 +23,15 @@ def carry_out(draft: Draft, command: commands.Command, keys: Keyring) -> None:
         case commands.Teach():
             people.teach(draft, command)
         case commands.Review():
-            people.review(draft, command)
+            review.decide(draft, command)
+        case commands.Undo():
+            review.undo(draft, command)
+        case commands.Served():
+            servings.record(draft, command)
+        case commands.Corrected():
+            corrections.complete(draft, command)
+        case commands.Weighed():
+            draft.record(facts.PoolWeighed(command.serial, command.whole))
         case commands.Configure():
             people.configure(draft, command, keys.digest("agent", command.agent_id))
         case commands.Contest():

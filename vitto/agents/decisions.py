@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from vitto.agents.commands import carry_out
-from vitto.curation import outcomes, papers, statements, tasks, upkeep
+from vitto.curation import corrections, outcomes, papers, statements, tasks, upkeep
 from vitto.curation.agent import Agent
 from vitto.curation.draft import Draft
 from vitto.formats.events import shortened
@@ -181,6 +181,8 @@ class _Batch:
                     self._asked.append((_HOOKS[type(event)], event))
                     continue
                 if event.task_key is not None:
+                    if event.correction:
+                        corrections.propose(draft, event.task_key, event.scope, event.correction, event.time)
                     outcomes.report(draft, event.task_key, event.scope, event.outcome)
                 if event.decision_key is not None:
                     statements.report(draft, event.decision_key, event.outcome)
@@ -236,8 +238,10 @@ def _mentioned(entries: list[Entry]) -> tuple[list[str], list[str]]:
     """The tasks and decisions that a batch is about, and the identities of its events that are no completed tasks."""
     keys, identities = [], []
     for entry in entries:
-        if isinstance(entry, commands.Fetched):
+        if isinstance(entry, commands.Fetched | commands.Served):
             keys.append(entry.key)
+        elif isinstance(entry, commands.Undo):
+            keys.append(entry.origin)
         elif isinstance(entry, Resent):
             keys.append(entry.event.key if isinstance(entry.event, inbox.Task) else entry.event.identity)
         elif isinstance(entry, inbox.Arrivals):

@@ -42,7 +42,7 @@ async def run_jobs(jobs: Jobs, log: KafkaLog, projections: Projections, owned: O
             async with places:  # given up after each round, so a busy agent starves no other
                 stirred.discard(agent_id)
                 try:
-                    more = await jobs.run(agent_id) or agent_id in stirred
+                    more = await jobs.run(agent_id, hurried=len(running) > AGENTS_AT_ONCE) or agent_id in stirred
                 except UnavailableError as error:
                     logger.warning("A job will be tried again: %s", error)
                     await asyncio.sleep(1)

@@ -69,9 +69,11 @@ async def running(
         streams.background(schedule.run_chores(parts.chores, log, state, owned))
         if parts.judge is not None:
             streams.background(schedule.run_trials(parts.judge, log, owned, settings.model_concurrency))
+        streams.background(log.outbox.deliver())
         streams.background(schedule.keep_saved(projections))
         streams.background(schedule.sweep(log, projections, owned))
 
         yield Worker(parts.operations, streams.fault)
         if not streams.fault.done():
+            await log.outbox.flush()
             projections.save()

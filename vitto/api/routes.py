@@ -51,7 +51,13 @@ async def review(
     vitto: Vitto, item_id: Annotated[str, Path(alias="itemId")], request: requests.ReviewRequest
 ) -> replies.ItemView:
     """Works on candidates and active items too."""
-    return await vitto.people.review(item_id, request)
+    return await vitto.reviews.review(item_id, request)
+
+
+@for_admins.post("/vitto-api/training/review")
+async def review_many(vitto: Vitto, request: requests.BulkReviewRequest) -> replies.Reviewed:
+    """One decision on many items. One that can't be decided holds up no other."""
+    return await vitto.reviews.review_many(request)
 
 
 @for_admins.post("/ai-api/platform/training/validate-batch")
@@ -120,6 +126,20 @@ async def list_validation_candidates(
 ) -> Items:
     """The examples that Train would judge."""
     return await vitto.queries.validation_candidates(agent_id, query)
+
+
+@for_readers.get("/ai-api/platform/training/review")
+async def list_review_queue(vitto: Vitto, query: Annotated[requests.AgentQuery, Query()]) -> Items:
+    """The items in review, and the regression guard's suspects, oldest first."""
+    return await vitto.queries.review_queue(query)
+
+
+@for_readers.get("/ai-api/platform/training/judge-agreement")
+async def judge_agreement(
+    vitto: Vitto, agent_id: Annotated[str | None, Query(alias="agentId")] = None, scope: str | None = None
+) -> replies.JudgeAgreement:
+    """How often the judge agrees with reviewers, and with verified outcomes."""
+    return await vitto.queries.judge_agreement(agent_id, scope)
 
 
 @for_readers.get("/ai-api/platform/training/conflicts")

@@ -78,10 +78,11 @@ def stats(url: Url = DEFAULT_URL, json: Json = False) -> None:
     vitto = remote(url)
     platform = vitto.call("GET", "/ai-api/platform/stats")
     learning = vitto.call("GET", "/vitto-api/training/self-learning/stats")
+    agreement = vitto.call("GET", "/ai-api/platform/training/judge-agreement")
     if json:
-        show.as_json(platform | {"selfLearning": learning})
+        show.as_json(platform | {"selfLearning": learning, "judgeAgreement": agreement})
     else:
-        show.stats(platform, learning, vitto.call("GET", "/ai-api/platform/agents"))
+        show.stats(platform, learning, agreement, vitto.call("GET", "/ai-api/platform/agents"))
 
 
 @app.command()

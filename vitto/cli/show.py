@@ -33,7 +33,7 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     _out.print(laid_out)
 
 
-def stats(platform: Any, learning: Any, agents: Any) -> None:
+def stats(platform: Any, learning: Any, agreement: Any, agents: Any) -> None:
     events, corpus = platform["events"], platform["corpus"]
     line(f"Events    {events['received']:,} received, {events['repeated']:,} repeated, {events['invalid']:,} invalid")
     line(f"Items     {corpus['active']:,} served, {corpus['review']:,} in review, {corpus['candidates']:,} waiting")
@@ -45,13 +45,19 @@ def stats(platform: Any, learning: Any, agents: Any) -> None:
         calls, spent, budget = platform["callsToday"], platform["spentTodayUsd"], platform["dailyBudgetUsd"]
         line(f"Judge     {judge}")
         line(f"Today     {calls['made']:,} calls, {calls['failed']:,} failed, ${spent:,.4f} of ${budget:,.2f} spent")
+    if known := [
+        f"{each['agreement']:.0%} of {each['compared']:,} with {whom}"
+        for whom, each in agreement.items()
+        if each["compared"]
+    ]:
+        line(f"Agrees    {', '.join(known)}")
     line(f"Backlog   lag {platform['lag']:,}, {platform['pendingJobs']:,} pending jobs")
     for notice in platform["learning"]["notices"]:
         line(notice, "yellow")
     if agents["items"]:
         line()
         table(
-            ["Agent", "Tasks", "Success", "Served", "Self-learned", "Held by"],
+            ["Agent", "Tasks", "Success", "Lift", "Served", "Self-learned", "Held by"],
             map(_agent_row, agents["items"]),
         )
     if agents["nextCursor"]:
@@ -100,12 +106,33 @@ def patterns(reply: Any) -> None:
 def review(queue: Any, conflicts: Any) -> None:
     line(f"In review: {queue['total']:,}. Possible conflicts: {conflicts['total']:,}.")
     for item in queue["items"]:
-        _item(item, item["reason"] or ("" if item["score"] is None else f"score {item['score']:g}"))
+        remark = "suspect, and under test" if item["suspect"] else item["reason"]
+        _item(item, remark or ("" if item["score"] is None else f"score {item['score']:g}"))
     for conflict in conflicts["items"]:
         _item(conflict["newer"], "the newer of a conflict")
         _item(conflict["older"], "the older")
     if conflicts["items"]:
         line("\nOf a conflict, --reject the one that doesn't hold. Approving either keeps both.")
+
+
+def reviewed(result: Any) -> None:
+    for item in result["items"]:
+        line(f"{item['id']} is {item['status']}.")
+    for refusal in result["refused"]:
+        complaint(f"{refusal['id']}: {refusal['error']}")
+
+
+def accuracy(result: Any) -> None:
+    counts = ["pairs", "right", "wrong", "tied", "unscored"]
+    rows = [row for row in [*result["sets"], result["total"]] if row["pairs"]]
+    if rows:
+        table(
+            ["File", *map(str.capitalize, counts), "Accuracy"],
+            ([row["name"], *(row[count] for count in counts), f"{row['accuracy']:.1%}"] for row in rows),
+        )
+        line("A tie, or a pair with no score, counts as half. Guessing gets 50%.")
+    if result["error"]:
+        complaint(f"It stopped early: {result['error']}")
 
 
 def letters(page: Any) -> None:
@@ -127,7 +154,22 @@ def _agent_row(agent: Any) -> list[object]:
     rate, corpus = agent["successRate"], agent["corpus"]
     held_by = ", ".join(blocker["reason"] for blocker in agent["blockedBy"])
     success = "-" if rate is None else f"{rate:.0%}"
-    return [agent["agentId"], agent["tasks"], success, corpus["active"], corpus["selfLearned"], held_by]
+    return [
+        agent["agentId"],
+        agent["tasks"],
+        success,
+        _lift(agent["lift"]),
+        corpus["active"],
+        corpus["selfLearned"],
+        held_by,
+    ]
+
+
+def _lift(lift: Any) -> str:
+    if lift["estimate"] is not None:
+        return f"{100 * lift['estimate']:+.0f} ({100 * lift['low']:+.0f} to {100 * lift['high']:+.0f})"
+    is_measuring = lift["outcomesNeeded"] and (lift["served"]["outcomes"] or lift["holdout"]["outcomes"])
+    return f"needs {lift['outcomesNeeded']:,} more" if is_measuring else "-"
 
 
 def _printable(text: str) -> str:

@@ -1,5 +1,6 @@
-"""The built-in tools, and review, as commands with plain arguments and output for people."""
+"""The built-in tools, review and the judge's test, as commands with plain arguments and output for people."""
 
+from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote
 
@@ -84,28 +85,76 @@ def patterns(
 
 @commands.command()
 def review(
-    approve: Annotated[str | None, typer.Option(metavar="ITEM", help="Serve this item.")] = None,
-    reject: Annotated[str | None, typer.Option(metavar="ITEM", help="Reject or retire this item.")] = None,
-    output: Annotated[str | None, typer.Option(help="With --approve, a better output.")] = None,
+    approve: Annotated[list[str] | None, typer.Option(metavar="ITEM", help="Serve this item.")] = None,
+    reject: Annotated[list[str] | None, typer.Option(metavar="ITEM", help="Reject or retire this item.")] = None,
+    undo: Annotated[list[str] | None, typer.Option(metavar="ITEM", help="Take back the last decision on it.")] = None,
+    output: Annotated[str | None, typer.Option(help="With one --approve, a better output.")] = None,
+    reviewer: Annotated[
+        str | None, typer.Option(envvar=["VITTO_REVIEWER", "USER"], help="Who decides; your login by default.")
+    ] = None,
     agent: AnyAgent = None,
+    scope: Scope = None,
     url: Url = DEFAULT_URL,
     json: Json = False,
 ) -> None:
-    """List the items and the conflicts that wait for a person, or decide one."""
+    """List the items and the conflicts that wait for a person, or decide some. Each option may be repeated."""
     from vitto.cli import show
 
-    if approve and reject:
-        raise typer.BadParameter("Give --approve or --reject, not both.")
-    vitto = remote(url)
-    if item_id := approve or reject:
-        decision = {"decision": "approve" if approve else "reject", "output": output}
-        item = vitto.call("POST", f"/vitto-api/training/review/{quote(item_id, safe='')}", json=decision)
+    vitto, decisions = remote(url), {"approve": approve or [], "reject": reject or [], "undo": undo or []}
+    ids = [item_id for named in decisions.values() for item_id in dict.fromkeys(named)]
+    if len(set(ids)) < len(ids):
+        raise typer.BadParameter("Give each item one of --approve, --reject and --undo.")
+    if output is not None and (len(ids) != 1 or not approve):
+        raise typer.BadParameter("--output goes with one --approve.")
+    if len(ids) == 1:
+        decision = {"decision": next(name for name, named in decisions.items() if named), "reviewer": reviewer}
+        item = vitto.call(
+            "POST", f"/vitto-api/training/review/{quote(ids[0], safe='')}", json=decision | {"output": output}
+        )
         show.as_json(item) if json else show.line(f"The item is {item['status']}.")
-        return
-    whose = {"agentId": agent} if agent else {}
-    queue = vitto.call("GET", "/ai-api/platform/training/examples", params=whose | {"status": "review"})
-    conflicts = vitto.call("GET", "/ai-api/platform/training/conflicts", params=whose)
-    show.as_json(queue | {"conflicts": conflicts}) if json else show.review(queue, conflicts)
+    elif ids:
+        requests = (
+            {"ids": named, "decision": name, "reviewer": reviewer} for name, named in decisions.items() if named
+        )
+        replies = [vitto.call("POST", "/vitto-api/training/review", json=request) for request in requests]
+        result = {field: [each for reply in replies for each in reply[field]] for field in ("items", "refused")}
+        (show.as_json if json else show.reviewed)(result)
+        raise typer.Exit(1 if result["refused"] else 0)
+    else:
+        whose = {name: value for name, value in {"agentId": agent, "scope": scope}.items() if value}
+        queue = vitto.call("GET", "/ai-api/platform/training/review", params=whose)
+        conflicts = vitto.call("GET", "/ai-api/platform/training/conflicts", params=whose)
+        show.as_json(queue | {"conflicts": conflicts}) if json else show.review(queue, conflicts)
+
+
+@commands.command()
+def resume(agent: Agent, url: Url = DEFAULT_URL, json: Json = False) -> None:
+    """Let an agent learn again, after the regression guard or a person has paused it."""
+    from vitto.cli import show
+
+    vitto, name = remote(url), quote(agent, safe="")
+    vitto.call("GET", f"/ai-api/platform/agents/{name}")  # a misspelled name must make no agent
+    reply = vitto.call("PUT", f"/vitto-api/training/agents/{name}", json={"selfLearningEnabled": True})
+    if json:
+        show.as_json(reply)
+    else:
+        show.line(" ".join([f"{agent} is resumed.", *(blocker["detail"] for blocker in reply["blockedBy"])]))
+
+
+@commands.command()
+def judge_accuracy(
+    files: Annotated[list[Path], typer.Argument(help="LLMBar's JSON files, or folders that hold them.")],
+    model: Annotated[str | None, typer.Option(help="A LiteLLM name; the server's judge by default.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="The most pairs of each file.")] = None,
+    url: Url = DEFAULT_URL,
+    json: Json = False,
+) -> None:
+    """Measure how often the judge scores the better of two outputs higher. It spends from the daily budget."""
+    from vitto.cli import accuracy, show
+
+    result = accuracy.measure(remote(url), accuracy.read(files), model, limit)
+    (show.as_json if json else show.accuracy)(result)
+    raise typer.Exit(1 if result["error"] else 0)
 
 
 def _tool(url: str, name: str, **arguments: Any) -> Any:

@@ -27,7 +27,7 @@ def at_work(agent: Agent) -> list[str]:
 def round_is_due(agent: Agent) -> bool:
     """Once in a UTC day, and only if the agent has had a new item since the last."""
     profile = agent.profile
-    is_time = agent.now // DAY > profile.round_day and profile.items_added > profile.round_serial
+    is_time = agent.now // DAY > (profile.round_day or profile.first_day) and profile.items_added > profile.round_serial
     return is_time and agent.id != NO_AGENT
 
 

@@ -52,6 +52,13 @@ def dismiss(draft: Draft, item: Item) -> None:
         _link(draft, item.id, rival.id, False)
 
 
+def renew(draft: Draft, item_id: str, rivals: tuple[str, ...]) -> None:
+    """Undoes `dismiss`."""
+    for rival in rivals:
+        if {item_id, rival} <= draft.agent.corpus.items.keys():
+            _link(draft, item_id, rival, True)
+
+
 def _link(draft: Draft, first: str, second: str, linked: bool) -> None:
     items = draft.agent.corpus.items
     for one, other in ((first, second), (second, first)):

@@ -24,6 +24,7 @@ class Draft:
     def __init__(self, agent: Agent, tasks: dict[str, TaskRecord], archive: Archive, commit_id: str) -> None:
         self.agent = agent
         self.now = agent.now
+        self.outcomes_before = agent.watch.outcomes
         self.facts: list[Fact] = []
         self.content: dict[str, Body] = {}
         self._copied = False

@@ -14,7 +14,7 @@ from vitto.schemas.items import SELF_LEARNED, Item, Outcome, Refusal
 _REVERSIBLE = frozenset({None, "failed", "low-score", "pool-full", "duplicate"})
 """The fates that a better outcome can change. None: it was a candidate once."""
 
-_FINAL = frozenset({"withdrawn", "vetoed", "superseded", "merged"})
+_FINAL = frozenset({"withdrawn", "vetoed", "superseded", "merged", "echo", "harmful"})
 """An item that ended so was refused for its text, which no outcome changes."""
 
 
@@ -35,8 +35,7 @@ def report(draft: Draft, key: str, scope: str | None, outcome: Outcome) -> None:
     draft.record_task(OutcomeRecorded(key, outcome))
     corpus = draft.agent.corpus
     if item := corpus.items.get(key):
-        if item.source == SELF_LEARNED and not item.edited:
-            _rejudge(draft, item, outcome)
+        rejudge(draft, item, outcome)
     elif task.origin is not None and task.reason in _REVERSIBLE and key not in corpus.wanted:
         if (ended := draft.item(key)) and ended.reason in _FINAL:
             return
@@ -47,7 +46,9 @@ def report(draft: Draft, key: str, scope: str | None, outcome: Outcome) -> None:
             draft.record_task(TextRequested(key) if reason is None else TaskSettled(key, reason))
 
 
-def _rejudge(draft: Draft, item: Item, outcome: Outcome) -> None:
+def rejudge(draft: Draft, item: Item, outcome: Outcome) -> None:
+    if item.source != SELF_LEARNED or item.edited:
+        return
     agent = draft.agent
     before = agent.corpus.lane(item)
     draft.record_item(ItemRescored(item.id, *evidence(outcome)))

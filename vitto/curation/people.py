@@ -1,12 +1,10 @@
-"""What people ask for: teaching, reviewing, and configuring an agent."""
+"""What people ask for: teaching, and configuring an agent."""
 
-from msgspec.structs import replace
-
-from vitto.curation import conflicts, statements
+from vitto.curation import guard
 from vitto.curation.draft import Draft
-from vitto.schemas.commands import Configure, Review, Teach
+from vitto.schemas.commands import Configure, Teach
 from vitto.schemas.content import Note
-from vitto.schemas.facts import AgentConfigured, ItemAdded, ItemAmended
+from vitto.schemas.facts import AgentConfigured, ItemAdded
 from vitto.schemas.items import SELF_LEARNED, Item
 from vitto.schemas.keys import derived_id
 
@@ -37,31 +35,10 @@ def teach(draft: Draft, command: Teach) -> None:
         scope=command.scope,
         topic=command.topic,
         series=command.series,
+        cluster=command.cluster,
         conflicts=twin.conflicts if twin else (),
     )
     draft.record_item(ItemAdded(item))
-
-
-def review(draft: Draft, command: Review) -> None:
-    """No cap or rate holds back what a person approves."""
-    corpus = draft.agent.corpus
-    if (item := corpus.items.get(command.item_id)) is None:
-        return
-    if not command.approve:
-        statements.forget(draft, item.origin or item.id, "withdrawn")
-        return
-    if command.edit and (twin := corpus.with_text(command.edit[1])) and twin.id != item.id:
-        return
-    vector = draft.store(f"{item.id}/vector", command.vector) if command.vector else None
-    if command.edit is not None:
-        text, digest = command.edit
-        unscored = replace(item, edited=True, score=None, judgement=None, vector=vector, questions=None)
-        draft.record_item(ItemAdded(replace(unscored, digest=digest, text=draft.store(item.id, text))))
-    draft.record_item(ItemAmended(item.id, approved=True, validated=True))
-    if item.status == "active":
-        conflicts.dismiss(draft, item)
-    else:
-        statements.activate(draft, item, vector)
 
 
 def configure(draft: Draft, command: Configure, agent_key: str) -> None:
@@ -70,3 +47,5 @@ def configure(draft: Draft, command: Configure, agent_key: str) -> None:
     policy = {key: value for key, value in (profile.policy | command.policy).items() if value is not None}
     self_learning = profile.self_learning if command.self_learning is None else command.self_learning
     draft.record(AgentConfigured(profile.notes | notes, policy, self_learning))
+    if command.self_learning:
+        guard.resume(draft)

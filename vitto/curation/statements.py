@@ -26,7 +26,7 @@ def remember(
         _propose(draft, decision.identity, Text(content, ""), **about, **fields)
         if again and (knowledge := draft.agent.corpus.items.get(derived_id(decision.identity, "knowledge"))):
             draft.drop(knowledge, "superseded")
-        _follow_outcome(draft, decision.identity, again)
+        follow_outcome(draft, decision.identity, again)
 
 
 def report(draft: Draft, key: str, outcome: Outcome) -> None:
@@ -38,7 +38,7 @@ def report(draft: Draft, key: str, outcome: Outcome) -> None:
         if is_news and (memory := draft.item(key)) and memory.reason == "merged":
             serial = draft.agent.profile.items_added
             draft.record_item(ItemAdded(replace(memory, status="active", reason=None, serial=serial)))
-        _follow_outcome(draft, key)
+        follow_outcome(draft, key)
 
 
 def share(draft: Draft, skill: Skill, content: str, tags: tuple[str, ...], again: bool) -> None:
@@ -51,8 +51,14 @@ def share(draft: Draft, skill: Skill, content: str, tags: tuple[str, ...], again
 def forget(draft: Draft, identity: str, reason: Refusal) -> None:
     """Ends all that came of a decision or a skill. Only a person ends what a person approved."""
     for item in filter(None, map(draft.agent.corpus.items.get, (identity, derived_id(identity, "knowledge")))):
-        if reason == "withdrawn" or not item.approved:
+        if not item.approved:
             draft.drop(item, reason)
+
+
+def kin(item: Item) -> tuple[str, ...]:
+    """The ids of the items that stand and fall with one: a decision's memory and its knowledge."""
+    memory = item.origin or item.id
+    return (memory, derived_id(memory, "knowledge")) if item.source == "decision" else (item.id,)
 
 
 def generalise(draft: Draft, command: Generalise) -> None:
@@ -75,7 +81,7 @@ def admit(draft: Draft, screened: Screened) -> None:
         if finding.item_id not in draft.agent.corpus.unscreened:
             continue
         item = draft.agent.corpus.items[finding.item_id]
-        if finding.vector is None or finding.objection == "vetoed":
+        if finding.vector is None or finding.objection not in (None, "plugin-error"):
             draft.drop(item, finding.objection or "text-expired")
             continue
         vector = draft.store(f"{item.id}/vector", finding.vector)
@@ -97,6 +103,13 @@ def activate(draft: Draft, item: Item, vector: str | None = None) -> None:
     if served is not None:
         draft.drop(served, "superseded")
     draft.record_item(ItemMoved(item.id, "active", None, vector))
+
+
+def reinstate(draft: Draft, item: Item) -> None:
+    """Serves an item that has ended, unless a newer version is served."""
+    if draft.agent.corpus.with_text(item.digest) is None:
+        draft.record_item(ItemAdded(replace(item, status="review")))
+        activate(draft, item)
 
 
 def index_questions(draft: Draft, command: IndexQuestions) -> None:
@@ -122,7 +135,7 @@ def _latest(task_ids: tuple[str, ...]) -> tuple[str, ...]:
     return kept if len(encode(kept)) <= _CITED_BYTES else _latest(kept[len(kept) // 2 :])
 
 
-def _follow_outcome(draft: Draft, key: str, again: bool = False) -> None:
+def follow_outcome(draft: Draft, key: str, again: bool = False) -> None:
     """A confident decision is knowledge for as long as its latest outcome is a success."""
     memory, outcome, knowledge_id = draft.item(key), draft.task(key).outcome, derived_id(key, "knowledge")
     if memory is None or outcome is None or not memory.promotable:

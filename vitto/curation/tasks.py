@@ -1,6 +1,6 @@
 """What becomes of a task when it arrives."""
 
-from vitto.curation import pool
+from vitto.curation import corrections, pool
 from vitto.curation.corpus import merit
 from vitto.curation.draft import Draft
 from vitto.curation.gate import Verdict, evidence, objection
@@ -8,21 +8,23 @@ from vitto.curation.tokens import fits
 from vitto.schemas.events import COMPLETED, EVALUATION_PREFIX, TASK_COMPLETED
 from vitto.schemas.facts import EventReceived, ItemAdded, PoolTurned, ScopeSeen, TaskReceived, TaskSettled
 from vitto.schemas.inbox import Task
-from vitto.schemas.items import Item, Origin, Outcome, Refusal, grade
+from vitto.schemas.items import Attempt, Item, Origin, Outcome, Refusal, grade
 
 
 def receive(draft: Draft, task: Task, skipped: Refusal | None) -> None:
     """Records a new attempt at a task. `skipped` is None if a plugin proposed to learn from it."""
     if task.scope is not None and not draft.agent.profile.scoped:
         draft.record(ScopeSeen())
+    if task.key in draft.agent.corpus.awaited:
+        corrections.meet(draft, task.key)
+    origin = Origin(task.partition, task.offset, task.digest, task.subject)
     if task.status == COMPLETED:
-        origin = Origin(task.partition, task.offset, task.digest, task.subject)
         draft.record_task(TaskReceived(task.key, origin, task.outcome, skipped or _nominate(draft, task)))
         return
     success = None if task.outcome is None else task.outcome.success
     draft.record(EventReceived(task.identity, TASK_COMPLETED, task.partition, task.offset, success))
-    if not draft.task(task.key).arrived:
-        draft.record_task(TaskSettled(task.key, "not-completed"))
+    if draft.task(task.key).origin is None:
+        draft.record_task(TaskSettled(task.key, "not-completed", Attempt(origin, success)))
 
 
 def receive_again(draft: Draft, task: Task, skipped: Refusal | None) -> None:
@@ -61,12 +63,17 @@ def _nominate(draft: Draft, task: Task) -> Refusal | None:
         return "too-long"
     if task.key in agent.corpus.items:
         return None  # a person has adopted its item
+    if banned := agent.corpus.banned.get(task.digest):
+        return banned.ban
     verified, score = evidence(task.outcome)
+    served = draft.task(task.key).served
     judgement = draft.judgement(task.digest)
     lane = agent.corpus.lane_for(task.scope, task.topic, verified, grade(score, judgement))
     if lane.verdict is Verdict.DISCARD:
         return "low-score"
     if twin := agent.corpus.with_text(task.digest):
+        if served is not None and twin.id in served.items:
+            return "echo"
         if not outranks(draft, task.outcome, twin):
             return "duplicate"
         draft.drop(twin, "duplicate")
@@ -89,6 +96,7 @@ def _nominate(draft: Draft, task: Task) -> Refusal | None:
         verified=verified,
         score=score,
         judgement=judgement,
+        context=served.items if served else (),
     )
     draft.record_item(ItemAdded(item))
     return None

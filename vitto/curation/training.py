@@ -13,6 +13,8 @@ from vitto.schemas.policy import Policy
 def awaits_validation(item: Item, policy: Policy) -> bool:
     """What a person taught has no score until it is judged."""
     worth_it = item.grade is None or item.grade >= policy.review_score
+    if item.reason == "harmful":
+        return False
     return item.kind == "example" and item.status in ADMITTED and not item.validated and worth_it
 
 

@@ -1,12 +1,15 @@
 """With a model set, a candidate that has its place is on trial until the judge has scored it."""
 
+from msgspec.structs import replace
+
+from vitto.curation.admission import land
 from vitto.curation.draft import Draft
 from vitto.curation.gate import Verdict
 from vitto.curation.windows import HOUR
 from vitto.schemas.commands import Judged, Misjudged
 from vitto.schemas.content import Note
 from vitto.schemas.facts import ItemJudged, ItemMoved, TrialScheduled
-from vitto.schemas.items import Judgement, Trial
+from vitto.schemas.items import Judgement
 
 MOST_STRIKES = 8
 _STRIKES = {"bad-reply": 2, "error": 1, "outage": 0}
@@ -22,11 +25,11 @@ def conclude(draft: Draft, result: Judged) -> None:
     if item is None or item.trial is None:
         return
     record_verdict(draft, result)
-    lane = agent.corpus.lane(agent.corpus.items[item.id])
-    if lane.verdict is Verdict.DISCARD:
+    judged = agent.corpus.items[item.id]
+    if agent.corpus.lane(judged).verdict is Verdict.DISCARD:
         draft.drop(item, "low-score")
     else:
-        draft.record_item(ItemMoved(item.id, "candidate" if agent.barred(lane) else agent.destination(lane)))
+        land(draft, judged, item.trial)
 
 
 def record_verdict(draft: Draft, result: Judged) -> None:
@@ -45,4 +48,5 @@ def postpone(draft: Draft, failure: Misjudged) -> None:
         draft.record_item(ItemMoved(item.id, "review", "judge-failed"))
     else:
         delay = min(_FIRST_DELAY * 3**failure.tries, HOUR)
-        draft.record_item(TrialScheduled(item.id, Trial(draft.now + delay, failure.tries + 1, strikes)))
+        later = replace(item.trial, due=draft.now + delay, tries=failure.tries + 1, strikes=strikes)
+        draft.record_item(TrialScheduled(item.id, later))

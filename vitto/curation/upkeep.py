@@ -1,25 +1,32 @@
 """Restores the limits after a change of policy, or after an example has left."""
 
-from vitto.curation import caps
+from vitto.curation import guard
 from vitto.curation.agent import Agent
 from vitto.curation.draft import Draft
 from vitto.curation.gate import Verdict
 from vitto.curation.tasks import evict
 from vitto.schemas.facts import ItemMoved
-from vitto.schemas.items import Item
+from vitto.schemas.items import BANNED, CAPS, FROM_PEOPLE, Item
 
 
 def is_due(agent: Agent) -> bool:
-    return bool(_over_a_cap(agent) or _discarded(agent) or _stranded(agent) or _pool_overflows(agent))
+    beyond = _over_a_cap(agent) or _beyond_the_queue(agent) or _pool_overflows(agent)
+    return bool(beyond or _discarded(agent) or _stranded(agent) or guard.is_due(agent))
 
 
 def restore_limits(draft: Draft) -> None:
     agent = draft.agent
+    guard.keep_watch(draft)
     while group := _over_a_cap(agent):
         for item in _weakest_first(agent, *group):
             draft.record_item(ItemMoved(item.id, "candidate"))
             if _over_a_cap(agent) != group:
                 break
+    for item in _beyond_the_queue(agent):
+        if _can_wait(item):
+            draft.record_item(ItemMoved(item.id, "candidate"))
+        else:
+            draft.drop(item, "harmful" if item.reason in BANNED else "review-full")
     for item in _discarded(agent):
         draft.drop(item, "low-score")
     while stranded := _stranded(agent):
@@ -32,13 +39,12 @@ def restore_limits(draft: Draft) -> None:
 
 def _over_a_cap(agent: Agent) -> tuple[str | None, str | None] | None:
     """A scope, and perhaps a topic in it, that serves more self-learned examples than it may."""
-    corpus, policy = agent.corpus, agent.policy
-    for scope, count in corpus.self_learned.items():
-        if caps.exceeded(count, corpus.active[scope], policy.max_self_learned_share, policy.starter_allowance):
+    corpus = agent.corpus
+    for scope in corpus.self_learned:
+        if corpus.over_share(scope):
             return scope, None
     for scope, topic in corpus.self_learned_on_topic:
-        count = corpus.on_topic[scope, topic]
-        if caps.exceeded(count, corpus.active[scope], policy.max_topic_share, policy.starter_allowance):
+        if corpus.on_topic[scope, topic] > corpus.policy.starter_allowance and corpus.over_topic(scope, topic):
             return scope, topic
     return None
 
@@ -49,9 +55,24 @@ def _weakest_first(agent: Agent, scope: str | None, topic: str | None) -> list[I
         item
         for item in corpus.items.values()
         if (item.status, item.unvouched, item.scope) == ("active", True, scope)
-        and topic in (None, corpus.lane(item).topic)
+        and (item.capped_topic == topic if topic else not corpus.lane(item).trusted)
     )
     return sorted(served, key=corpus.rank, reverse=True)
+
+
+def _beyond_the_queue(agent: Agent) -> list[Item]:
+    """What makes room in a review queue that is too long: what can wait in the pool, and then the oldest."""
+    if agent.review_room >= 0:
+        return []
+    corpus = agent.corpus
+    queue = [i for i in corpus.items.values() if i.status == "review" and not (i.source in FROM_PEOPLE or i.approved)]
+    weakest = sorted(filter(_can_wait, queue), key=corpus.rank, reverse=True)
+    oldest = sorted((item for item in queue if not _can_wait(item)), key=lambda item: item.serial)
+    return (weakest + oldest)[: -agent.review_room]
+
+
+def _can_wait(item: Item) -> bool:
+    return item.unvouched and (item.reason is None or item.reason in CAPS)
 
 
 def _discarded(agent: Agent) -> list[Item]:

@@ -15,6 +15,7 @@ class Windows(Value, frozen=True):
     places_today: int = 0
     turnover_this_hour: int = 0
     rejected_today: int = 0
+    offered_today: int = 0
     lent: int = 0  # places beyond the rates, while Train chooses
     last_scope: str | None = None  # who had the last place, so that scopes take turns
 

@@ -1,20 +1,22 @@
 """Jobs are derived from state, so none is lost with a worker."""
 
-from vitto.curation import chores, upkeep
+from vitto.curation import chores, selection, upkeep
 from vitto.curation.agent import Agent
-from vitto.curation.selection import choose
 from vitto.schemas.items import Item
 
 
 def pending(agent: Agent, most: int) -> int:
     """How much work can run for an agent now or is running, counting up to `most` candidates."""
-    return at_the_gate(agent, most) + len(agent.corpus.unscreened) + chores.pending(agent)
+    return (
+        at_the_gate(agent, most) + len(agent.corpus.unscreened) + len(agent.corpus.corrections) + chores.pending(agent)
+    )
 
 
 def at_the_gate(agent: Agent, most: int) -> int:
     """The part of it that is about tasks."""
     trials = len(due_trials(agent)) if agent.corpus.on_trial and _judge_can_work(agent) else 0
-    return len(agent.corpus.wanted) + trials + (len(choose(agent, most)) or upkeep.is_due(agent))
+    choosing = selection.choose(agent, most) or selection.offers(agent) or selection.contested_scopes(agent)
+    return len(agent.corpus.wanted) + trials + (len(choosing) or upkeep.is_due(agent))
 
 
 def due_trials(agent: Agent) -> list[Item]:

@@ -206,7 +206,8 @@ def _task(keys: Keyring, event: TaskCompleted, partition: int, offset: int, time
 def _report(keys: Keyring, event: OutcomeReported, partition: int, offset: int, time: int) -> Report:
     scope, stated_time = event.scope or None, event.time and time
     about = event.task_id, event.decision_id
-    content = event.success, event.score, scrub(event.correction or "")
+    correction = scrub(event.correction or "")
+    content = event.success, event.score, correction
     return Report(
         identity=keys.digest(OUTCOME_REPORTED, scope, event.agent_id, about, content, stated_time),
         agent_id=event.agent_id,
@@ -217,6 +218,7 @@ def _report(keys: Keyring, event: OutcomeReported, partition: int, offset: int, 
         task_key=event.task_id and keys.task(scope, event.agent_id, event.task_id),
         decision_key=event.decision_id and keys.decision(scope, event.agent_id, event.decision_id),
         scope=scope,
+        correction=correction if correction.strip() else None,
     )
 
 

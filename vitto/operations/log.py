@@ -29,6 +29,9 @@ class Log(Protocol):
     async def submit(self, *commands: Command) -> None:
         """Returns once these commands, all for one agent, are decided and their commits folded here."""
 
+    def post(self, command: Command) -> None:
+        """Sends a command soon, and before any events that are published here later. A kill may lose it."""
+
     async def reread(self, topic: str, partition: int, offsets: Sequence[int]) -> dict[int, tuple[int, bytes | None]]:
         """The time and value of each record of an input topic that is still there."""
 

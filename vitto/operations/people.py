@@ -10,10 +10,11 @@ from vitto.formats.secrets import scrub
 from vitto.operations.part import Part
 from vitto.plugins.host import Lesson
 from vitto.projections import agents, twins
+from vitto.projections.topics import Topics
 from vitto.schemas import replies, requests
-from vitto.schemas.commands import Configure, Contest, MarkValidated, Review, Teach
+from vitto.schemas.commands import Configure, Contest, MarkValidated, Teach
 from vitto.schemas.content import Text
-from vitto.schemas.items import LIVE, Item, Kind
+from vitto.schemas.items import LIVE, Kind
 from vitto.schemas.policy import checked_changes
 
 
@@ -29,19 +30,26 @@ class People(Part):
         else:
             text = plain_text(lesson.prompt, lesson.output)
             digest, focus = self._keys.text(scope, text), self._index.focus(agent_id, text.prompt)
-        _check_size(self._agent(agent_id), kind, text)
+        check_size(self._agent(agent_id), kind, text)
         (vector,) = await self._index.embedder.embed([focus])
         series = self._keys.statement(scope, scrub(instruction)) if instruction and kind == "example" else None
         item_id, topic = self._keys.digest("taught", agent_id, digest), scrub(topic) if topic else None
-        await self._log.submit(Teach(agent_id, item_id, text, digest, vector, scope, topic, kind, series))
+        topics = Topics(self._agent(agent_id), self._index, self._store)
+        cluster = await topics.search(item_id, scope, focus, vector) if kind == "example" and not topic else None
+        await self._log.submit(Teach(agent_id, item_id, text, digest, vector, scope, topic, kind, series, cluster))
+        return self._view(await self.contest(agent_id, digest, text) or item_id)
+
+    async def contest(self, agent_id: str, digest: str, text: Text) -> str | None:
+        """Sets a person's text against its twins that say something else. Returns the id of its item."""
         agent = self._agent(agent_id)
-        if item := agent.corpus.with_text(digest):
-            item_id, near = item.id, await twins.near(agent, item, self._index, self._store)
-            agrees = {twin.id for twin, its in near if kind == "example" and its.output == text.output}
-            others = tuple(twin.id for twin, _ in near if twin.id not in agrees and twin.id not in item.conflicts)
-            if others and not item.approved:
-                await self._log.submit(Contest(agent_id, item.id, others))
-        return self._view(item_id)
+        if (item := agent.corpus.with_text(digest)) is None:
+            return None
+        near = await twins.near(agent, item, self._index, self._store)
+        agrees = {twin.id for twin, its in near if item.kind == "example" and its.output == text.output}
+        others = tuple(twin.id for twin, _ in near if twin.id not in agrees and twin.id not in item.conflicts)
+        if others and not item.approved:
+            await self._log.submit(Contest(agent_id, item.id, others))
+        return item.id
 
     async def configure(self, agent_id: str, changes: requests.AgentChanges) -> replies.AgentView:
         notes = changes.model_dump(by_alias=False, exclude_unset=True, exclude={"policy", "self_learning_enabled"})
@@ -52,27 +60,6 @@ class People(Part):
             policy = dict.fromkeys(self._state.defaults.policy.model_dump())
         await self._log.submit(Configure(agent_id, notes, policy, changes.self_learning_enabled))
         return agents.agent_view(self._state, self._agent(agent_id))
-
-    async def review(self, item_id: str, request: requests.ReviewRequest) -> replies.ItemView:
-        await self._log.catch_up()
-        agent, item = self._state.known_item(item_id, self._log.now())
-        approve = request.decision == "approve"
-        if item.status not in LIVE:
-            raise ConflictError(f"The item is {item.status} already.")
-        if approve and item.approved and item.status == "active" and not (request.output or agent.corpus.rivals(item)):
-            raise ConflictError("The item is approved already.")
-        if request.output is not None and not (approve and request.output.strip()):
-            raise InvalidError("output: it goes with the decision approve, and must not be blank")
-        edit = self._edit(agent, item, scrub(request.output)) if request.output else None
-        text, vector = edit[0] if edit else self._state.text(item.text), None
-        if approve and text and (edit or item.status == "candidate"):
-            focus = self._index.focus(agent.id, text.prompt) if item.kind == "example" else text.prompt
-            (vector,) = await self._index.embedder.embed([focus])
-        await self._log.submit(Review(agent.id, item.id, approve, edit, vector))
-        view = self._view(item_id)
-        if approve and not view.approved:
-            raise ConflictError(f"The item has changed meanwhile, and is {view.status}.")
-        return view
 
     async def mark_validated(self, request: requests.ValidationRequest) -> replies.Updated:
         """It changes nothing if any of the items is unknown, or no longer live."""
@@ -87,22 +74,8 @@ class People(Part):
             await self._log.submit(MarkValidated(agent_id, item_ids, request.validated))
         return replies.Updated(updated=sum(map(len, by_agent.values())))
 
-    def _edit(self, agent: Agent, item: Item, output: str) -> tuple[Text, str]:
-        if item.kind != "example":
-            text = Text(output.strip(), "")
-            digest = item.id if item.digest == item.id else self._keys.statement(item.scope, text.prompt)
-        elif before := self._state.text(item.text):
-            text = Text(before.prompt, output, before.steps)
-            digest = self._keys.text(item.scope, text)
-        else:
-            raise ConflictError("The item's text is gone.")
-        _check_size(agent, item.kind, text)
-        if (twin := agent.corpus.with_text(digest)) and twin.id != item.id:
-            raise ConflictError(f"The item {twin.id} has that very text.")
-        return text, digest
 
-
-def _check_size(agent: Agent, kind: Kind, text: Text) -> None:
+def check_size(agent: Agent, kind: Kind, text: Text) -> None:
     if not tokens.fits(text, limit := agent.policy.context_tokens):
         raise InvalidError(
             f"The {kind} takes about {tokens.cost(text):,} tokens, so it would never fit in a context "

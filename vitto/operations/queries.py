@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from vitto.curation import work
 from vitto.errors import NotFoundError
 from vitto.operations.part import Part
-from vitto.projections import agents, documents, fates, items, journal, spending
+from vitto.projections import agents, agreement, documents, fates, items, journal, spending
 from vitto.schemas import replies, requests
 from vitto.schemas.costs import DOLLAR
 from vitto.schemas.inbox import DEAD_LETTERS, NO_AGENT
@@ -74,6 +74,15 @@ class Queries(Part):
     async def validation_candidates(self, agent_id: str, query: requests.PageQuery) -> replies.Page[replies.ItemView]:
         await self._log.catch_up()
         return items.validation_candidates(self._state, self._state.known_agent(agent_id, self._log.now()), query)
+
+    async def review_queue(self, query: requests.AgentQuery) -> replies.Page[replies.ItemView]:
+        await self._log.catch_up()
+        everyone = [self._agent(query.agent_id)] if query.agent_id else [*self._everyone(), self._agent(NO_AGENT)]
+        return items.review_queue(self._state, everyone, query)
+
+    async def judge_agreement(self, agent_id: str | None, scope: str | None) -> replies.JudgeAgreement:
+        await self._log.catch_up()
+        return agreement.judge_agreement(self._state, agent_id or None, scope or None)
 
     async def conflicts(self, query: requests.AgentQuery) -> replies.Page[replies.Conflict]:
         await self._log.catch_up()

@@ -4,7 +4,6 @@ import asyncio
 import json
 from collections.abc import Container, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -19,16 +18,14 @@ from vitto.operations.log import Receipt
 from vitto.operations.part import Part
 from vitto.operations.people import People
 from vitto.operations.queries import Queries
-from vitto.plugins.answers import Call, one_of
-from vitto.plugins.api import Brief
+from vitto.operations.reviews import Reviews
+from vitto.operations.serving import Contexts
+from vitto.plugins.answers import Call
 from vitto.plugins.tools import NoArguments, Role, Route
-from vitto.projections.basket import Basket
-from vitto.projections.context import Chooser
 from vitto.schemas import replies, requests
 from vitto.schemas.wire import explain
 
 WAIT_SECONDS = 30
-DEFAULT_K = 4
 _EVENTS_BETWEEN_PAUSES = 200
 
 
@@ -40,6 +37,10 @@ class Operations(Part):
     @property
     def people(self) -> People:
         return People(*self._wiring)
+
+    @property
+    def reviews(self) -> Reviews:
+        return Reviews(*self._wiring)
 
     @property
     def letters(self) -> Letters:
@@ -101,34 +102,7 @@ class Operations(Part):
         return False
 
     async def context(self, request: requests.ContextRequest) -> replies.Context:
-        """No hook can change whose context it is, or take it past its limits."""
-        await self._log.catch_up()
-        if request.agent_id not in self._state.profiles:
-            return replies.Context()
-        agent, scope, plugins = self._agent(request.agent_id), request.scope or None, self._plugins
-        k = DEFAULT_K if request.k is None else request.k
-        budget = agent.policy.context_tokens if request.max_tokens is None else request.max_tokens
-        brief = Brief(agent.id, request.prompt, request.task_id, scope, k, budget)
-
-        def within_limits(changed: Brief) -> Brief:
-            limits: dict[str, Any] = {
-                "k": min(one_of(changed, Brief).k, k),
-                "max_tokens": min(changed.max_tokens, budget),
-            }
-            return replace(changed, agent_id=agent.id, scope=scope, **limits)
-
-        def laid_out(items: list[replies.ItemView]) -> Basket:
-            checked = (replies.ItemView.model_validate(dict(item)) for item in one_of(items, list))
-            served = (item for item in checked if item.status == "active" and item.scope in (scope, None))
-            return Basket.of(served, brief.max_tokens)
-
-        brief = await plugins.chain("on_before_context_assembly", brief, within_limits, lambda latest: (latest,))
-        basket = await Chooser(self._projections, agent, scope).fill(brief)
-        basket = await plugins.chain("on_before_response", basket, laid_out, lambda latest: (brief, [*latest.items]))
-        context = basket.context()
-        if plugins.having("on_after_response"):
-            plugins.fire(Call("on_after_response", (brief, context.model_copy(deep=True))))
-        return context
+        return await Contexts(*self._wiring).context(request)
 
     async def ready(self) -> None:
         await self._log.catch_up()

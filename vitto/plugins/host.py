@@ -139,6 +139,9 @@ class Model(Protocol):
     async def judge(self, agent_id: str, task: Lesson, scope: str | None, expected: str | None) -> Score:
         """From 0 to 10, on the rubric and by what the agent has been taught."""
 
+    async def grade(self, task: Lesson, model: str | None = None) -> Score:
+        """From 1 to 10, just as a candidate is scored, by the judge or by another model of LiteLLM's."""
+
 
 class Host(NamedTuple):
     read: Reads

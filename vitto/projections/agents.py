@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 from vitto.curation.agent import Agent
 from vitto.curation.windows import DAY
-from vitto.projections import spending
-from vitto.projections.fates import explain_wait, switched_off
+from vitto.projections import effects, spending
+from vitto.projections.fates import explain_wait, guarded, switched_off
 from vitto.projections.pages import slice_of
 from vitto.projections.state import State
 from vitto.schemas.inbox import NO_AGENT
@@ -17,6 +17,7 @@ from vitto.schemas.replies import (
     Blocker,
     CorpusCounts,
     EventCounts,
+    Guard,
     Learning,
     Page,
     RateCounts,
@@ -31,7 +32,8 @@ _HELD_BY: dict[Wait, str] = {
     "rate": "a place in the next hour or day",
     "cap": "room under the cap on self-learned examples",
     "topic-cap": "room under the cap on one topic",
-    "paused": "self-learning to be switched on",
+    "review-full": "room in the review queue",
+    "paused": "self-learning to be switched on or resumed",
 }
 
 
@@ -53,6 +55,8 @@ def agent_view(state: State, agent: Agent, scope: str | None = None) -> AgentVie
             "rate": RateCounts(hour=agent.windows.places_this_hour, day=agent.windows.places_today),
             "tasks": tally.tasks,
             "success_rate": tally.successes / outcomes if outcomes else None,
+            "lift": effects.lift(tally.holdouts, agent.policy.holdout_share),
+            "guard": _guard(agent),
             "blocked_by": _blockers(agent, scope),
         }
     )
@@ -102,6 +106,10 @@ def learning(state: State, agents: list[Agent], now: int) -> Learning:
     elif off := sorted(agent.id for agent in agents if not agent.learning):
         named = ", ".join(off[:_NAMED_AGENTS]) + (" and others" if len(off) > _NAMED_AGENTS else "")
         notices.insert(0, f"Self-learning is off for {named}, because selfLearningEnabled is false.")
+    paused = sorted((agent for agent in agents if agent.watch.phase != "watching"), key=lambda agent: agent.id)
+    notices += [f"{agent.id}: {guarded(agent)}" for agent in paused[:_NAMED_AGENTS]]
+    if others := len(paused[_NAMED_AGENTS:]):
+        notices.append(f"The regression guard has paused {others:,} more agents.")
     if misjudged := sum(agent.corpus.misjudged for agent in agents):
         notices.append(f"Candidates that the judge gave no usable score: {misjudged:,}. The log has the cause.")
     waiting = Counter[Wait | None]()
@@ -120,16 +128,26 @@ def self_learning_stats(state: State, agents: list[Agent], now: int) -> SelfLear
     return SelfLearningStats(
         total_learned=sum(ever for _, ever, _ in learners),
         today_count=sum(today for _, _, today in learners),
-        review_queue_size=corpus_counts([*agents, state.agent(NO_AGENT, now)]).review,
+        review_queue_size=corpus_counts([*agents, state.agent(NO_AGENT, now)]).review
+        + sum(len(a.suspects) for a in agents),
         rejected_today=sum(agent.windows.rejected_today for agent in agents),
         top_agent_learner=learners[0][0] if learners else None,
         learning=learning(state, agents, now),
     )
 
 
+def _guard(agent: Agent) -> Guard:
+    watch = agent.watch
+    served, withheld = effects.sides(*[watch.arms] * (watch.phase == "testing"))
+    since = None if watch.phase == "watching" else datetime.fromtimestamp(watch.began[1] / 1000, UTC)
+    return Guard(status=watch.phase, since=since, suspects=len(agent.suspects), served=served, withheld=withheld)
+
+
 def _blockers(agent: Agent, scope: str | None) -> list[Blocker]:
     if not agent.learning:
         return [Blocker(reason="disabled", detail=switched_off(agent))]
+    if agent.watch.phase != "watching":
+        return [Blocker(reason="paused", detail=guarded(agent))]
     # The longest lane speaks for its cause. The pool's own order differs from worker to worker.
     sizes = agent.corpus.lanes()
     ordered = sorted(sizes, key=lambda lane: (sizes[lane], repr(lane)))

@@ -1,27 +1,25 @@
 """Chooses the statements and the examples to put in front of a prompt."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from vitto.adapters.qdrant import Shelf
 from vitto.curation import tokens
 from vitto.curation.agent import Agent
+from vitto.curation.coverage import RELEVANCE_FLOOR
 from vitto.curation.duplicates import LONG_PREAMBLE
-from vitto.curation.preamble import own_parts
 from vitto.formats.chat import plain_text
 from vitto.plugins.api import Brief
 from vitto.projections import shelves
 from vitto.projections.basket import Basket
 from vitto.projections.folder import Projections
-from vitto.projections.index import STATEMENTS, ItemIndex
+from vitto.projections.index import STATEMENTS
 from vitto.projections.items import item_view
 from vitto.projections.search import search
-from vitto.projections.twins import ALIKE, cosine
+from vitto.projections.twins import ALIKE, are_related, cosine
 from vitto.schemas.content import Text, Vector
-from vitto.schemas.items import FROM_PEOPLE, Item
+from vitto.schemas.items import FROM_PEOPLE, SELF_LEARNED, Item
 from vitto.schemas.replies import ItemView
-
-RELEVANCE_FLOOR = 0.35
-"""The least cosine between a prompt and an example that is served for it."""
 
 MEMORY_FLOOR = 0.25
 """Lower, since a prompt is compared with a decision, and not with another prompt."""
@@ -32,12 +30,27 @@ _SPARE_HITS = 12  # for those that turn out too long, or no longer active
 _Owned = tuple[str, Item]
 
 
+class Withheld(NamedTuple):
+    """What a request goes without, for an experiment's sake. The next best take the places."""
+
+    self_learned: bool = False  # the examples, and the patterns drawn from them
+    item_ids: tuple[str, ...] = ()
+
+    def covers(self, item: Item | ItemView) -> bool:
+        return (self.self_learned and item.source in (SELF_LEARNED, "pattern-extraction")) or item.id in self.item_ids
+
+
+_NOTHING = Withheld()
+
+
 class Chooser:
     """For one agent, one scope and one prompt. It sees that scope's items, and those with no scope."""
 
-    def __init__(self, projections: Projections, agent: Agent, scope: str | None) -> None:
+    def __init__(
+        self, projections: Projections, agent: Agent, scope: str | None, withheld: Withheld = _NOTHING
+    ) -> None:
         self._state, self._store, self._index = projections.state, projections.state.store, projections.index
-        self._agent, self._scope = agent, scope
+        self._agent, self._scope, self._withheld = agent, scope, withheld
         self._own = shelves.of_agent(agent.id)
         self._vectors: dict[str | None, Vector | None] = {}
 
@@ -47,7 +60,8 @@ class Chooser:
         if not (k and brief.prompt.strip()):
             return basket
         focus = await self.focus(brief.prompt)
-        examples = [Shelf(self._own, s, "active") for s in {self._scope, None} if agent.corpus.active[s]]
+        status = shelves.FROM_PEOPLE_ALONE if self._withheld.self_learned else "active"
+        examples = [Shelf(self._own, s, status) for s in {self._scope, None} if agent.corpus.active[s]]
         share = 0.5 if examples else 1
         matching = [self._own, *shelves.of_tags(self._state.specializations(agent))]
         taught = await self._ranked([self._own], shelves.TAUGHT, focus, k)
@@ -98,15 +112,16 @@ class Chooser:
 
     async def _add_examples(self, basket: Basket, examples: list[Shelf], focus: str, k: int) -> None:
         agent, index, taken = self._agent, self._index, 0
-        ranked = map(agent.corpus.items.get, await search(examples, focus, k + _SPARE_HITS, RELEVANCE_FLOOR, index))
-        active = self._newer_first([item for item in ranked if item and item.status == "active"])
-        for item in active:
+        found = await search(examples, focus, k + _SPARE_HITS, RELEVANCE_FLOOR, index, self._withheld.item_ids)
+        active = self._newer_first([i for i in map(agent.corpus.items.get, found) if i and i.status == "active"])
+        for item in (item for item in active if not self._withheld.covers(item)):
             # Within one scope, a self-learned twin of a lesson has been retired already.
             lessons = [other for other in active if other.scope != item.scope and other.source in FROM_PEOPLE]
             if item.unvouched and self._is_close(item, lessons, agent.policy.duplicate_threshold):
                 continue
             text = self._store.body(item.text, Text)
-            if text and await _related(focus, index.focus(agent.id, text.prompt), index):
+            its = index.focus(agent.id, text.prompt) if text else ""
+            if text and await are_related(focus, its, LONG_PREAMBLE, RELEVANCE_FLOOR, index.embedder):
                 taken += basket.add(item_view(self._state, agent, item, text))
                 if taken == k:
                     return
@@ -125,7 +140,8 @@ class Chooser:
     def _active(self, item_ids: list[str]) -> list[_Owned]:
         owned = self._store.owned(item_ids)
         found = (owned[item_id] for item_id in item_ids if item_id in owned)
-        return [(a, item) for a, item in found if item.status == "active" and item.scope in (self._scope, None)]
+        active = ((a, item) for a, item in found if item.status == "active" and item.scope in (self._scope, None))
+        return [(agent_id, item) for agent_id, item in active if not self._withheld.covers(item)]
 
     def _newer_first(self, ranked: list[Item]) -> list[Item]:
         """Puts in front of each item the newer ones that it is in conflict with."""
@@ -161,11 +177,3 @@ def _title_alone(skill: ItemView) -> ItemView:
     """Half of a procedure could mislead, but its name and description tell the agent that there is one."""
     title = (skill.content or "").partition("\n")[0]
     return skill.model_copy(update={"content": f"{title}\n[The skill {skill.skill_id} is too long to show here.]"})
-
-
-async def _related(first: str, second: str, index: ItemIndex) -> bool:
-    """False if all that two prompts have in common is a preamble that too few examples yet show to be one."""
-    own = own_parts(first, second, LONG_PREAMBLE) if min(len(first), len(second)) > LONG_PREAMBLE else None
-    if own is None or own == (first, second) or not all(own):
-        return True
-    return cosine(*await index.embedder.embed(list(own))) >= RELEVANCE_FLOOR

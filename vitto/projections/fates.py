@@ -7,10 +7,10 @@ from vitto.curation.gate import Verdict
 from vitto.projections.items import reason_for, verdict_view
 from vitto.projections.spending import budget_spent, outages
 from vitto.projections.store import Store
-from vitto.schemas.items import LIVE, SELF_LEARNED, Item, Judgement, Refusal, Wait
+from vitto.schemas.items import CLUSTER, LIVE, SELF_LEARNED, Item, Judgement, Reason, Wait
 from vitto.schemas.replies import Fate
 
-_REFUSALS: dict[Refusal, str] = {
+_REFUSALS: dict[Reason, str] = {
     "failed": "Its outcome is a failure.",
     "not-completed": "No attempt at it has the status completed.",
     "zero-duration": "Its cost.durationMs is 0, so no work was done.",
@@ -19,14 +19,19 @@ _REFUSALS: dict[Refusal, str] = {
     "empty": "Its prompt or its output is blank, or only a placeholder.",
     "too-long": "It would not fit in a context of {contextTokens:,} tokens, and an output is never cut.",
     "duplicate": "The agent has an item for much the same prompt.",
+    "echo": "It is an echo: it repeats an example that it was served, for much the same prompt.",
     "low-score": "Its score is below {reviewScore:g}.",
     "pool-full": "The pool of {poolSize:,} waiting candidates was full.",
     "text-expired": "Its text was needed again, and Kafka no longer has it.",
     "plugin-error": "A plugin failed on it. `vitto dead-letters` or the log has the cause.",
     "vetoed": "A plugin's admission hook refused it. The log has its reason.",
-    "withdrawn": "A person rejected it.",
+    "withdrawn": "A person rejected it, or a task that it repeats.",
     "superseded": "A newer item, or one that a person taught, has taken its place.",
     "merged": "Another item says the same.",
+    "harmful": "The regression guard found it, or a task that it repeats, among examples that do harm.",
+    "review-full": "The review queue of {reviewQueueSize:,} was full, and it had waited there longest.",
+    "cap": "It is among the day's best of those that a cap holds back, and waits for a person.",
+    "topic-cap": "It is among the day's best of those that the cap on one topic holds back, and waits for a person.",
     "judge-failed": "The judge gave no usable score in several tries, so it waits for a person. The log has the cause.",
 }
 
@@ -58,7 +63,9 @@ def explain_wait(agent: Agent, lane: Lane, wait: Wait) -> str:
     policy, corpus = agent.policy, agent.corpus
     match wait:
         case "paused":
-            return switched_off(agent)
+            return guarded(agent) if agent.learning else switched_off(agent)
+        case "review-full":
+            return f"The review queue holds {policy.review_queue_size:,} (reviewQueueSize). Each decision makes room."
         case "budget":
             return budget_spent(agent.budget, agent.defaults, agent.now)
         case "no-verdict" if lane.stage is Stage.DEFERRED:
@@ -75,10 +82,12 @@ def explain_wait(agent: Agent, lane: Lane, wait: Wait) -> str:
             what, key, share = "Self-learned examples", "maxSelfLearnedShare", policy.max_self_learned_share
             part, elsewhere = corpus.self_learned[lane.scope], ""
         case "topic-cap":
-            what, key, share = f"Examples on {lane.topic!r}", "maxTopicShare", policy.max_topic_share
+            topic = "one cluster of prompts" if (lane.topic or "").startswith(CLUSTER) else repr(lane.topic)
+            what, key, share = f"Examples on {topic}", "maxTopicShare", policy.max_topic_share
             part, elsewhere = corpus.on_topic[lane.scope, lane.topic or ""], " on other topics"
     more = caps.needed(part, corpus.active[lane.scope], share)
     remedy = f"Teach {more:,} more{elsewhere}, or raise {key}." if more else f"Raise {key}."
+    remedy += " No cap holds back what a person approves."
     return f"{what} are at their cap of {share:.0%}: {part:,} of {corpus.active[lane.scope]:,}. {remedy}"
 
 
@@ -86,6 +95,24 @@ def switched_off(agent: Agent) -> str:
     if not agent.defaults.self_learning:
         return "Self-learning is off for all agents, because TRAINING_SELF_LEARNING_ENABLED is false."
     return "Self-learning is off for this agent, because its selfLearningEnabled is false."
+
+
+def guarded(agent: Agent) -> str:
+    """Why the regression guard has paused an agent's learning."""
+    watch = agent.watch
+    better, worse = watch.rates or (0, 0)
+    if watch.phase == "halted":
+        return (
+            f"Learning is paused, because {len(watch.suspects):,} self-learned examples did harm: {worse:.0%} of tasks "
+            f"succeeded with them, and {better:.0%} without. They are in review, and no longer served. "
+            "To go on, run `vitto resume`, or set selfLearningEnabled to true."
+        )
+    blind = "" if watch.arms.served else " The test needs outcomes of tasks that ask for context with their taskId."
+    return (
+        f"Learning is paused, because the success rate fell from {better:.0%} to {worse:.0%} with new self-learned "
+        f"examples. Half of the requests go without those {len(agent.suspects):,}, and learning resumes by itself "
+        f"unless they prove harmful.{blind}"
+    )
 
 
 def _judge_said(judgement: Judgement | None, store: Store) -> str:
@@ -107,6 +134,10 @@ def _live(agent: Agent, item: Item) -> str:
     if item.reason:
         return _REFUSALS[item.reason]
     grounds = "a verified success" if item.grade is None else f"a score of {item.grade:.3g}"
+    if agent.is_suspect(item.id):
+        return (
+            f"It was learned on {grounds}. The regression guard is testing it, and serves it to half of the requests."
+        )
     if item.status == "active":
         return f"It was learned on {grounds}, and is served."
     if item.scope is None and agent.profile.scoped:

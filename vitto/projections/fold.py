@@ -7,7 +7,8 @@ from msgspec.structs import astuple, replace
 
 from vitto.curation.agent import UNKNOWN_TASK, Agent
 from vitto.errors import FormatError
-from vitto.projections import documents, journal
+from vitto.projections import agreement, documents, journal
+from vitto.projections.effects import Credits
 from vitto.projections.index import STATEMENTS, ItemIndex
 from vitto.projections.state import State, Tally
 from vitto.schemas import facts
@@ -15,6 +16,8 @@ from vitto.schemas.content import read_content
 from vitto.schemas.items import ADMITTED, Item, TaskRecord
 from vitto.schemas.ledger import Commit, Facts, Head, Part, read_ledger
 from vitto.schemas.records import encode
+
+_REPEATS = frozenset({"duplicate", "echo"})
 
 
 def follows(record: Commit | Part, head: Head) -> bool:
@@ -33,6 +36,8 @@ class _Changes:
     named_after: set[str | None] = field(default_factory=set)
     released: list[str] = field(default_factory=list)  # even if this commit named it
     entries: list[journal.Entry] = field(default_factory=list)
+    credits: Credits = field(default_factory=Credits)
+    late_outcomes: list[tuple[bool | None, str]] = field(default_factory=list)
 
 
 class Fold:
@@ -92,6 +97,8 @@ class Fold:
             agent = self._state.agent(agent_id, time)
             self._state.put(agent, self._evolve(agent, share, changes))
         store.put_tasks(changes.tasks, stored)
+        changes.credits.write(store)
+        agreement.note_outcomes(store, changes.late_outcomes)
         if changes.items:
             self._put_items(changes, time)
 
@@ -113,6 +120,10 @@ class Fold:
                 self._index.outdate(agent_id if item.kind == "example" else STATEMENTS, [item.id])
                 if item.kind != "example":
                     statements.append((agent_id, item))
+            if item.banned or (before and before.banned):
+                self._store.put_ban(agent_id, item)
+            if item.judgement or item.ruling:
+                agreement.note_verdict(self._store, agent_id, item)
             if entry := journal.about_item(agent_id, before, item):
                 changes.entries.append(entry)
             if item.author and item.author not in state.profiles:  # a blank agent changes no rule's result
@@ -132,7 +143,7 @@ class Fold:
             changes.released += [key for key in replaced if key != fact.content]
 
     def _evolve(self, agent: Agent, share: list[facts.Fact], changes: _Changes) -> Tally:
-        events, invalid, tasks, successes, failures = astuple(self._state.tallies.get(agent.id) or Tally())
+        events, invalid, tasks, successes, failures, holdouts = astuple(self._state.tallies.get(agent.id) or Tally())
         notes, stirred, discarded = agent.profile.notes, False, 0
         for fact in share:
             if isinstance(fact, facts.TaskFact):
@@ -144,10 +155,16 @@ class Fold:
                 tasks += after.arrived and not before.arrived
                 successes += (now is True) - (was is True)
                 failures += (now is False) - (was is False)
+                if after.served:
+                    holdouts = changes.credits.count(holdouts, before, after)
                 if isinstance(fact, facts.TaskReceived):
                     events += 1
                     discarded += fact.reason == "low-score"
-                elif not isinstance(fact, facts.OutcomeRecorded):
+                    if fact.reason in _REPEATS and (twin := agent.corpus.with_text(fact.origin.digest)):
+                        changes.credits.repeats[twin.id] += 1
+                elif isinstance(fact, facts.OutcomeRecorded):
+                    changes.late_outcomes.append((after.result, fact.key))
+                elif not isinstance(fact, facts.ContextServed):
                     self._store.put_wanted(agent.id, fact.key, fact.key in agent.corpus.wanted)
                     stirred = True
             elif isinstance(fact, facts.ItemFact):
@@ -171,6 +188,8 @@ class Fold:
                 self._take_paper(agent, fact, changes)
             else:
                 agent.evolve(fact)
+                if isinstance(fact, facts.GuardMoved):
+                    changes.entries.append(journal.about_guard(agent.id, fact))
                 stirred = True
         if agent.profile.notes is not notes:
             changes.named_before.update(notes.values())
@@ -179,9 +198,11 @@ class Fold:
             changes.entries.append(journal.about_discarded(agent.id, discarded))
         if stirred:
             self.stirred.add(agent.id)
-        return Tally(events, invalid, tasks, successes, failures)
+        return Tally(events, invalid, tasks, successes, failures, holdouts)
 
 
 def _as_indexed(item: Item | None) -> object:
     """All of an item that the index depends on."""
-    return (item.status, item.source, item.tags, item.content) if item and item.status in ADMITTED else None
+    if item is None or not (item.status in ADMITTED or item.banned):
+        return None
+    return item.status, item.source, item.tags, item.text, item.vector, item.questions

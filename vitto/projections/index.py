@@ -1,4 +1,4 @@
-"""Keeps Qdrant in step with the admitted items.
+"""Keeps Qdrant in step with the admitted items, and the banned examples.
 
 The fold notes each changed item in the store, within its own transaction. The index is flushed before
 that transaction commits, so after a kill it may be ahead, and is never behind without a note of it.
@@ -56,14 +56,14 @@ class ItemIndex:
         store, corpus = self._state.store, self._state.corpora[agent_id]
         size = corpus.active.total() + corpus.review.total()
         prompts: list[tuple[Item, str]] = []
-        for item in filter(None, map(corpus.items.get, item_ids)):
-            if item.status in ADMITTED and (text := store.body(item.text, Text)):
+        for item in store.items(item_ids).values():
+            if (item.status in ADMITTED or item.banned) and (text := store.body(item.text, Text)):
                 prompts.append((item, text.prompt))
-        admitted = {item.id: prompt for item, prompt in prompts}
+        admitted = {item.id: prompt for item, prompt in prompts if not item.banned}
         gone = [item_id for item_id in item_ids if item_id not in admitted]
         self.outdate(agent_id, self._boilerplate.update(agent_id, admitted, gone, size))
         self.qdrant.put([await self._point(agent_id, item, self.focus(agent_id, prompt)) for item, prompt in prompts])
-        self.qdrant.remove(gone)
+        self.qdrant.remove(list(set(gone).difference(item.id for item, _ in prompts)))
 
     async def _statements(self, item_ids: list[str]) -> None:
         """A statement has a point of its own, and one for each question that it answers."""

@@ -4,9 +4,10 @@ from datetime import UTC, datetime
 
 from vitto.adapters.qdrant import Shelf
 from vitto.curation.agent import Agent
+from vitto.curation.review import can_undo
 from vitto.curation.training import awaits_validation
 from vitto.formats.chat import step_message
-from vitto.projections import shelves
+from vitto.projections import effects, shelves
 from vitto.projections.index import STATEMENTS, ItemIndex
 from vitto.projections.pages import Number, read_cursor, slice_of, write_cursor
 from vitto.projections.search import search
@@ -14,17 +15,17 @@ from vitto.projections.state import State
 from vitto.projections.store import Store, unpack_body, unpack_item
 from vitto.schemas.content import Text
 from vitto.schemas.costs import DOLLAR
-from vitto.schemas.items import Item, Judgement, Refusal, Wait
+from vitto.schemas.items import SELF_LEARNED, Item, Judgement, Reason
 from vitto.schemas.records import encode
-from vitto.schemas.replies import Conflict, ItemView, Page, VerdictView
+from vitto.schemas.replies import Conflict, ItemView, Page, RulingView, VerdictView
 from vitto.schemas.requests import AgentQuery, ItemQuery, PageQuery
 
 _SEARCH_FLOOR, _MOST_FOUND = 0.2, 1000  # lower than context's floor, since a person sifts the results
 
 
-def reason_for(agent: Agent, item: Item) -> Refusal | Wait | None:
+def reason_for(agent: Agent, item: Item) -> Reason | None:
     """Why an item was dropped, or what it waits for at present."""
-    is_pooled = item.status == "candidate" and item.kind == "example"
+    is_pooled = item.status == "candidate" and item.source == SELF_LEARNED
     return agent.wait(agent.corpus.lane(item)) if is_pooled else item.reason
 
 
@@ -40,7 +41,7 @@ def verdict_view(judgement: Judgement, store: Store) -> VerdictView:
 
 def item_view(state: State, agent: Agent, item: Item, text: Text | None = None) -> ItemView:
     store = state.store
-    text = text or store.body(item.text, Text)
+    text = text or store.body(item.shown_text, Text)
     example, content = (text, None) if item.kind == "example" else (None, text and text.prompt)
     decided = store.tasks([item.id]).get(item.id) if item.kind == "memory" else None
     return ItemView(
@@ -58,7 +59,12 @@ def item_view(state: State, agent: Agent, item: Item, text: Text | None = None) 
         verdict=item.judgement and verdict_view(item.judgement, store),
         validated=item.validated,
         approved=item.approved,
+        review=_ruling_view(item),
+        suspect=agent.is_suspect(item.id),
+        usage=effects.usage(store, item.id),
+        context_item_ids=list(item.context),
         topic=item.topic,
+        cluster=item.cluster or None,
         scope=item.scope,
         task_id=item.task_id,
         task_ids=list(item.cites),
@@ -126,6 +132,19 @@ def validation_candidates(state: State, agent: Agent, query: PageQuery) -> Page[
     return Page[ItemView](items=[item_view(state, agent, item) for item in items], total=len(found), next_cursor=cursor)
 
 
+def review_queue(state: State, agents: list[Agent], query: PageQuery) -> Page[ItemView]:
+    """The items in review and the guard's suspects, oldest first."""
+    found = [
+        (agent, item)
+        for agent in agents
+        if agent.corpus.review or agent.suspects
+        for item in agent.corpus.items.values()
+        if (item.status == "review" or agent.is_suspect(item.id)) and (not query.scope or item.scope == query.scope)
+    ]
+    page, cursor = slice_of(found, query, lambda p: (p[1].created_at, p[1].serial, p[1].id), tuple[Number, Number, str])
+    return Page[ItemView](items=[item_view(state, *pair) for pair in page], total=len(found), next_cursor=cursor)
+
+
 def list_conflicts(state: State, agents: list[Agent], query: PageQuery) -> Page[Conflict]:
     found = [
         (agent, item, rival)
@@ -137,6 +156,13 @@ def list_conflicts(state: State, agents: list[Agent], query: PageQuery) -> Page[
     pairs, cursor = slice_of(found, query, lambda p: (p[0].id, p[1].serial, p[2].serial), tuple[str, Number, Number])
     views = [Conflict(newer=item_view(state, a, newer), older=item_view(state, a, older)) for a, newer, older in pairs]
     return Page[Conflict](items=views, total=len(found), next_cursor=cursor)
+
+
+def _ruling_view(item: Item) -> RulingView | None:
+    if (ruling := item.ruling) is None:
+        return None
+    time = datetime.fromtimestamp(ruling.time / 1000, UTC)
+    return RulingView(decision=ruling.decision, reviewer=ruling.reviewer, time=time, can_undo=can_undo(item))
 
 
 def _mentions(body: bytes, words: str) -> bool:

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 from vitto.errors import InvalidError
 from vitto.projections.state import State
 from vitto.projections.store import Store
+from vitto.schemas.facts import GuardMoved
 from vitto.schemas.inbox import NO_AGENT
-from vitto.schemas.items import FROM_PEOPLE, SELF_LEARNED, Item
+from vitto.schemas.items import ADMITTED, FROM_PEOPLE, SELF_LEARNED, Item
 
 KEPT = 10_000  # in each partition
 GAP, SELF_LEARNING = "introspection.gap", "introspection.self-learning"
@@ -41,7 +42,7 @@ class Happening(NamedTuple):
 
 def about_item(agent_id: str, before: Item | None, item: Item) -> Entry | None:
     """What a commit did to an item, if that is news. The comings and goings of the pool are not."""
-    if item.status == "candidate" or item.reason == "pool-full":
+    if (item.status == "candidate" and not (before and before.status in ADMITTED)) or item.reason == "pool-full":
         return None
     if before is not None and (before.status, before.serial) == (item.status, item.serial):
         return None
@@ -60,6 +61,10 @@ def about_item(agent_id: str, before: Item | None, item: Item) -> Entry | None:
 def about_discarded(agent_id: str, count: int) -> Entry:
     """Tasks that came with a low score, and so never became items."""
     return Entry(SELF_LEARNING, agent_id, {"status": "rejected", "reason": "low-score", "count": count})
+
+
+def about_guard(agent_id: str, move: GuardMoved) -> Entry:
+    return Entry("introspection.guard", agent_id, {"status": move.phase, "suspects": len(move.suspects)})
 
 
 def write(store: Store, partition: int, written: int, time: int, entries: Sequence[Entry]) -> list[str]:

@@ -1,5 +1,7 @@
 """Ranks items by meaning and by words."""
 
+from collections.abc import Sequence
+
 from vitto.adapters.embeddings import array
 from vitto.adapters.qdrant import Shelf
 from vitto.curation.duplicates import LONG_PREAMBLE
@@ -11,12 +13,14 @@ _STANDING_OUT = 2.5  # a match far ahead of the next has a rare word, such as an
 _LAST_WORDS = 40
 
 
-async def search(shelves: list[Shelf], focus: str, limit: int, floor: float, index: ItemIndex) -> list[str]:
+async def search(
+    shelves: list[Shelf], focus: str, limit: int, floor: float, index: ItemIndex, without: Sequence[str] = ()
+) -> list[str]:
     """Fuses the two searches by adding BM25, scaled to its best match, to the cosine."""
     views = [array(vector) for vector in await index.embedder.embed(_views(focus))]
     cosines: dict[str, float] = {}
-    matches = index.qdrant.matching(shelves, focus, views[0], limit)
-    for hit in matches + [hit for view in views for hit in index.qdrant.nearest(shelves, view, limit, floor)]:
+    matches = index.qdrant.matching(shelves, focus, views[0], limit, without)
+    for hit in matches + [hit for view in views for hit in index.qdrant.nearest(shelves, view, limit, floor, without)]:
         cosines[hit.id] = max(hit.cosine, cosines.get(hit.id, -1))
     words = {hit.id: hit.bm25 / matches[0].bm25 for hit in matches if hit.bm25 > 0}
     if len(words) > 1:

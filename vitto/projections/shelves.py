@@ -12,6 +12,9 @@ EVERYONE = "everyone"
 TAUGHT = "taught"
 """The kind of shelf for knowledge from people, which is searched apart so that nothing can crowd it out."""
 
+FROM_PEOPLE_ALONE, BANNED = "active, from people", "banned"
+"""Beside the statuses: the examples that a holdout is served, and those that must not be learned again."""
+
 
 def of_agent(agent_id: str) -> str:
     return f"agent:{agent_id}"
@@ -32,7 +35,10 @@ def holders(agent_id: str, item: Item) -> list[str]:
 
 
 def of_item(agent_id: str, item: Item) -> list[Shelf]:
-    shelves = [Shelf(holder, item.scope, item.status, kind_of(item)) for holder in holders(agent_id, item)]
+    status = BANNED if item.banned else item.status
+    shelves = [Shelf(holder, item.scope, status, kind_of(item)) for holder in holders(agent_id, item)]
+    if (item.kind, item.status) == ("example", "active") and item.source in FROM_PEOPLE:
+        shelves += [shelf._replace(status=FROM_PEOPLE_ALONE) for shelf in shelves]
     if (item.kind, item.status) == ("memory", "active"):
         shelves += [in_any_scope(shelf.holder) for shelf in shelves]
     return shelves

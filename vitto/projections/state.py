@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any
 
 from vitto.curation.agent import Agent, Profile
+from vitto.curation.arms import Arms
 from vitto.curation.budget import Budget
 from vitto.curation.corpus import Corpus
+from vitto.curation.watch import Watch
 from vitto.curation.windows import Windows
 from vitto.errors import NotFoundError
 from vitto.projections.store import Store
@@ -28,6 +30,7 @@ class Tally(Value, frozen=True):
     tasks: int = 0
     successes: int = 0
     failures: int = 0
+    holdouts: dict[float, Arms] = {}  # for each `holdoutShare` that the agent has had
 
 
 class State:
@@ -38,6 +41,7 @@ class State:
         self.profiles: MutableMapping[str, Profile] = new_table("profiles")
         self.corpora: MutableMapping[str, Corpus] = new_table("corpora")
         self.rates: MutableMapping[str, Windows] = new_table("rates")
+        self.watches: MutableMapping[str, Watch] = new_table("watches")
         self.tallies: MutableMapping[str, Tally] = new_table("tallies")
         self.budget = Budget(new_table("costs"), new_table("models"))
         self.with_trials: set[str] = set()  # the agents that have a candidate on trial
@@ -55,10 +59,11 @@ class State:
         """The agent as of `time`; a blank one if it is unknown. Its corpus is the table's own."""
         profile = self.profiles.get(agent_id)
         if profile is None:
-            profile, corpus, windows = Profile(), Corpus(self.defaults.policy, bool(self.defaults.judges)), Windows()
+            corpus = Corpus(self.defaults.policy, bool(self.defaults.judges))
+            profile, windows, watch = Profile(), Windows(), Watch()
         else:
-            corpus, windows = self.corpora[agent_id], self.rates[agent_id]
-        return Agent(agent_id, self.defaults, profile, corpus, windows.at(time), self.budget, time)
+            corpus, windows, watch = self.corpora[agent_id], self.rates[agent_id], self.watches[agent_id]
+        return Agent(agent_id, self.defaults, profile, corpus, windows.at(time), watch, self.budget, time)
 
     def known_agent(self, agent_id: str, time: int) -> Agent:
         if agent_id == NO_AGENT or agent_id not in self.profiles:
@@ -90,6 +95,7 @@ class State:
         self.profiles[agent.id] = agent.profile
         self.corpora[agent.id] = agent.corpus
         self.rates[agent.id] = agent.windows
+        self.watches[agent.id] = agent.watch
         self.tallies[agent.id] = tally
         self._unsaved.add(agent.id)
         (self.with_trials.add if agent.corpus.on_trial else self.with_trials.discard)(agent.id)
@@ -97,7 +103,9 @@ class State:
 
     def save(self) -> None:
         """One transaction holds the tables, the ledger positions and all else folded since the last."""
-        rows = ((key, (self.profiles[key], self.rates[key], self.tallies[key])) for key in self._unsaved)
+        rows = (
+            (key, (self.profiles[key], self.rates[key], self.watches[key], self.tallies[key])) for key in self._unsaved
+        )
         self.store.save("agents", rows)
         self.store.save("heads", self.heads.items())
         self.store.save("costs", self.budget.days.items())
@@ -112,8 +120,10 @@ class State:
         wanted = defaultdict(list)
         for agent_id, key in self.store.wanted():
             wanted[agent_id].append(key)
-        for agent_id, (profile, windows, tally) in self.store.saved("agents", tuple[Profile, Windows, Tally]):
+        for agent_id, (profile, windows, watch, tally) in self.store.saved(
+            "agents", tuple[Profile, Windows, Watch, Tally]
+        ):
             policy = self.defaults.policy.overridden(profile.policy)
-            corpus = Corpus(policy, bool(self.defaults.judges), self.store.live_items(agent_id), wanted[agent_id])
-            self.put(Agent(agent_id, self.defaults, profile, corpus, windows, self.budget, 0), tally)
+            corpus = Corpus(policy, bool(self.defaults.judges), self.store.corpus_items(agent_id), wanted[agent_id])
+            self.put(Agent(agent_id, self.defaults, profile, corpus, windows, watch, self.budget, 0), tally)
         self._unsaved.clear()

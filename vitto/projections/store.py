@@ -12,10 +12,10 @@ import msgspec
 
 from vitto.schemas.content import Body, Note, Text, Vector
 from vitto.schemas.facts import EventReceived
-from vitto.schemas.items import SELF_LEARNED, Item, Judgement, TaskRecord
+from vitto.schemas.items import LIVE, SELF_LEARNED, Item, Judgement, TaskRecord
 from vitto.schemas.records import encode, pack
 
-LAYOUT = 3
+LAYOUT = 4
 """Raise it with any change to what is saved. State of another layout is rebuilt from the ledger."""
 
 B = TypeVar("B", Text, Vector, Note)
@@ -42,6 +42,13 @@ create table if not exists parts(partition, commit_id, record);
 create table if not exists items(id unique, agent, status, kind, source, scope, created_at, serial, text, item);
 create index if not exists items_in_order on items(agent, status, created_at, serial);
 create table if not exists learned(id primary key, agent, time) without rowid;
+create table if not exists bans(id primary key, agent) without rowid;
+create index if not exists bans_by_agent on bans(agent);
+create table if not exists usage(id primary key, served, successes, failures, repeats) without rowid;
+create table if not exists verdicts(id primary key, agent, scope, score, approved, succeeded) without rowid;
+-- What choosing has embedded. The one table that differs from worker to worker.
+create table if not exists sketches(id unique, agent, basis, sketch);
+create index if not exists sketches_by_agent on sketches(agent, id);
 create table if not exists judgements(agent, digest, time, judgement, primary key(agent, digest, time)) without rowid;
 
 create table if not exists content(key unique, body);
@@ -85,7 +92,7 @@ class Store:
 
     def tasks(self, keys: Collection[str]) -> dict[str, TaskRecord]:
         wanted = set(keys)
-        rows = self._having("key, record", "tasks", "number", list(map(_number, wanted)))
+        rows = self.having("key, record", "tasks", "number", list(map(_number, wanted)))
         return {key: _unpack_task(record) for key, record in rows if key in wanted}
 
     def put_tasks(self, records: Mapping[str, TaskRecord], stored: Container[str]) -> None:
@@ -96,7 +103,7 @@ class Store:
         self.db.executemany("update tasks set record = ?3 where number = ?1 and key = ?2", changed)
 
     def seen(self, identities: Collection[str]) -> set[str]:
-        return {identity for (identity,) in self._having("identity", "seen", "identity", identities)}
+        return {identity for (identity,) in self.having("identity", "seen", "identity", identities)}
 
     def put_event(self, event: EventReceived) -> None:
         self.db.execute(
@@ -125,29 +132,40 @@ class Store:
         return [record for _, owner, record in sorted(rows) if owner == commit_id]
 
     def items(self, ids: Collection[str]) -> dict[str, Item]:
-        return {item_id: unpack_item(item) for item_id, item in self._having("id, item", "items", "id", ids)}
+        return {item_id: unpack_item(item) for item_id, item in self.having("id, item", "items", "id", ids)}
 
     def owned(self, ids: Collection[str]) -> dict[str, tuple[str, Item]]:
         """Each item with the id of the agent whose corpus it is in."""
-        rows = self._having("id, agent, item", "items", "id", ids)
+        rows = self.having("id, agent, item", "items", "id", ids)
         return {item_id: (agent_id, unpack_item(item)) for item_id, agent_id, item in rows}
 
-    def live_items(self, agent_id: str) -> Iterator[Item]:
-        query = "select item from items where agent = ? and status in ('candidate', 'review', 'active')"
+    def corpus_items(self, agent_id: str) -> Iterator[Item]:
+        """The live ones, and the banned."""
+        query = (
+            "select item from items where agent = ?1 and status in ('candidate', 'review', 'active') "
+            "union all select item from bans join items using (id) where bans.agent = ?1"
+        )
         return (unpack_item(item) for (item,) in self.db.execute(query, [agent_id]))
 
     def put_items(self, items: Collection[tuple[str, Item]], time: int) -> None:
         self.db.executemany(
             "replace into items values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
-                (i.id, agent, i.status, i.kind, i.source, i.scope, i.created_at, i.serial, i.text, pack(i))
+                (i.id, agent, i.status, i.kind, i.source, i.scope, i.created_at, i.serial, i.shown_text, pack(i))
                 for agent, i in items
             ],
         )
+        self.db.executemany("delete from sketches where id = ?", [(i.id,) for _, i in items if i.status not in LIVE])
         self.db.executemany(
             "insert or ignore into learned values (?, ?, ?)",
             [(i.id, agent, time) for agent, i in items if i.status == "active" and i.source == SELF_LEARNED],
         )
+
+    def put_ban(self, agent_id: str, item: Item) -> None:
+        if item.banned:
+            self.db.execute("replace into bans values (?, ?)", [item.id, agent_id])
+        else:
+            self.db.execute("delete from bans where id = ?", [item.id])
 
     def judgements(self, agent_id: str, digest: str) -> list[Judgement]:
         """Newest first. They outlast their items."""
@@ -198,7 +216,7 @@ class Store:
         self.db.executemany("replace into loose values (?, ?, ?)", [(k, *at) for k, at in self._unclaimed.items()])
         self._unclaimed.clear()
 
-    def _having(self, columns: str, table: str, key: str, values: Collection[str | int]) -> Iterable[Any]:
+    def having(self, columns: str, table: str, key: str, values: Collection[str | int]) -> Iterable[Any]:
         if not values:
             return ()
         query = f"select {columns} from {table} where {key} in (select value from json_each(?))"

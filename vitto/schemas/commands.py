@@ -8,7 +8,7 @@ from vitto.errors import FormatError, InvalidError
 from vitto.schemas.content import Text, Vector
 from vitto.schemas.costs import Outage
 from vitto.schemas.inbox import NO_AGENT, Arrivals, Decision, Skill, Task
-from vitto.schemas.items import Kind, Relation
+from vitto.schemas.items import Kind, Refusal, Relation, Serving
 from vitto.schemas.policy import PolicyChanges
 from vitto.schemas.records import Reader, Record, Value, bounded, encode, pack
 
@@ -36,6 +36,7 @@ class Teach(Record, frozen=True):
     topic: str | None
     kind: Kind
     series: str | None = None  # stands for the instruction that an example was drawn from
+    cluster: str | None = None
 
 
 class Contest(Record, frozen=True):
@@ -61,8 +62,48 @@ class Review(Record, frozen=True):
     agent_id: str
     item_id: str
     approve: bool
+    reviewer: str
     edit: tuple[Text, str] | None = None
     vector: Vector | None = None
+    cluster: str | None = None
+
+
+class Undo(Record, frozen=True):
+    """Takes back the ruling of `time`. With a `revision`, it holds only while no twin can have been admitted."""
+
+    agent_id: str
+    item_id: str
+    time: int
+    reviewer: str
+    origin: str  # the task or the decision whose outcome may have changed since
+    revision: int | None = None
+
+
+class Served(Record, frozen=True):
+    agent_id: str
+    key: str
+    serving: Serving
+
+
+class Completion(Value, frozen=True):
+    """A correction, together with what its task says."""
+
+    text: Text
+    digest: str
+    vector: Vector
+    cluster: str | None
+    task_id: str | None
+    topic: str | None
+    subject: str | None
+
+
+class Corrected(Record, frozen=True):
+    """Holds only while the correction is that of `serial`."""
+
+    agent_id: str
+    item_id: str
+    serial: int
+    result: Completion | Refusal
 
 
 class Generalise(Record, frozen=True):
@@ -110,8 +151,11 @@ class Finding(Value, frozen=True):
     item_id: str
     vector: Vector | None
     twins: tuple[str, ...] = ()
-    objection: Literal["vetoed", "plugin-error"] | None = None  # of the admission hooks
+    objection: Refusal | None = None  # all but `plugin-error` end it
     follow_ups: tuple[str, ...] = ()
+    cluster: str | None = None
+    offered: bool = False  # this and the next are as in `Trial`
+    replaces: str | None = None
 
 
 class Screened(Record, frozen=True):
@@ -127,6 +171,12 @@ class Examined(Record, frozen=True):
     agent_id: str
     revision: int
     findings: list[Finding]
+
+
+class Weighed(Record, frozen=True):
+    agent_id: str
+    serial: int
+    whole: bool
 
 
 class Fetched(Record, frozen=True):
@@ -230,10 +280,10 @@ class Settle(Record, frozen=True):
     outage: Outage | None = None
 
 
-_FromPeople = Teach | Contest | Configure | Review | MarkValidated | Resent
+_FromPeople = Teach | Contest | Configure | Review | Undo | MarkValidated | Resent
 _FromPlugins = Reconcile | Generalise | IndexQuestions | File | Announce | Validate | LendPlaces | MarkTrained
 _FromJobs = Examined | Screened | Fetched | Tidy | Judged | Misjudged | AskFollowUp | ChoreTried | EndRound
-Command = _FromPeople | _FromPlugins | _FromJobs | Reserve | Settle
+Command = _FromPeople | _FromPlugins | _FromJobs | Weighed | Corrected | Served | Reserve | Settle
 Entry = Arrivals | Command
 
 read_entry = Reader[Entry](Entry, msgspec.msgpack)

@@ -1,7 +1,21 @@
 """What the ledger records. Facts hold ids, keyed hashes and numbers, and no task's text."""
 
+from typing import Literal
+
 from vitto.schemas.costs import Grant, Outage
-from vitto.schemas.items import Item, Judgement, Origin, Outcome, Refusal, Status, Trial
+from vitto.schemas.items import (
+    Attempt,
+    Item,
+    Judgement,
+    Origin,
+    Outcome,
+    Reason,
+    Refusal,
+    Ruling,
+    Serving,
+    Status,
+    Trial,
+)
 from vitto.schemas.policy import Overrides
 from vitto.schemas.records import Value
 
@@ -38,6 +52,14 @@ class TaskSettled(_Fact, frozen=True):
 
     key: str
     reason: Refusal | None = None
+    attempt: Attempt | None = None
+
+
+class ContextServed(_Fact, frozen=True):
+    """All that a task has been served so far."""
+
+    key: str
+    serving: Serving
 
 
 class OutcomeRecorded(_Fact, frozen=True):
@@ -69,7 +91,7 @@ class ItemMoved(_Fact, frozen=True):
 
     id: str
     status: Status
-    reason: Refusal | None = None
+    reason: Reason | None = None
     vector: str | None = None
 
 
@@ -109,6 +131,38 @@ class ItemAmended(_Fact, frozen=True):
     questions: str | None = None
     cites: tuple[str, ...] | None = None
     tags: tuple[str, ...] | None = None
+    cluster: str | None = None
+    context: tuple[str, ...] | None = None
+    awaits_task: bool | None = None
+
+
+class ItemRuled(_Fact, frozen=True):
+    """A person is about to decide on a live item. The facts that follow carry it out."""
+
+    id: str
+    ruling: Ruling
+
+
+class ItemOffered(_Fact, frozen=True):
+    """A candidate that a cap held back went to review, which counts against the day's five."""
+
+
+class PoolWeighed(_Fact, frozen=True):
+    """No candidate below `serial` is clearly better than an example. `whole`: none is left to look at."""
+
+    serial: int
+    whole: bool
+
+
+Phase = Literal["watching", "testing", "halted"]
+
+
+class GuardMoved(_Fact, frozen=True):
+    """It starts a new round. `rates` are the two success rates that led to it, the better first."""
+
+    phase: Phase
+    suspects: tuple[str, ...] = ()
+    rates: tuple[float, float] | None = None
 
 
 class PlacesLent(_Fact, frozen=True):
@@ -197,8 +251,8 @@ class GrantSettled(_Fact, frozen=True):
     outage: Outage | None = None
 
 
-TaskFact = TaskReceived | TaskSettled | OutcomeRecorded | DecisionSettled | TextRequested
-ItemChange = ItemMoved | ItemRescored | TrialScheduled | ItemDeferred | ItemJudged | ItemAmended
+TaskFact = TaskReceived | TaskSettled | OutcomeRecorded | DecisionSettled | TextRequested | ContextServed
+ItemChange = ItemMoved | ItemRescored | TrialScheduled | ItemDeferred | ItemJudged | ItemAmended | ItemRuled
 ItemFact = ItemAdded | ItemChange
 AgentFact = (
     PlaceTaken
@@ -210,6 +264,9 @@ AgentFact = (
     | RoundHeld
     | DailyChoresSet
     | ChoresPostponed
+    | ItemOffered
+    | PoolWeighed
+    | GuardMoved
 )
 PaperFact = DocumentFiled | DocumentRemoved | Announced
 BudgetFact = Granted | GrantRefused | GrantSettled

@@ -72,6 +72,7 @@ class Report(Received, frozen=True):
     task_key: str | None = None
     decision_key: str | None = None
     scope: str | None = None
+    correction: str | None = None
 
 
 class DeadLetter(Value, frozen=True, omit_defaults=False):

@@ -16,6 +16,7 @@ Refusal = Literal[
     "empty",
     "too-long",
     "duplicate",
+    "echo",
     "low-score",
     "pool-full",
     "text-expired",
@@ -25,15 +26,26 @@ Refusal = Literal[
     "withdrawn",
     "superseded",
     "merged",
+    "harmful",
+    "review-full",
 ]
 Relation = Literal["same", "contradicts", "unrelated"]
-Wait = Literal["rate", "cap", "topic-cap", "budget", "no-verdict", "paused"]
+Wait = Literal["rate", "cap", "topic-cap", "budget", "no-verdict", "paused", "review-full"]
+Reason = Refusal | Wait
+Ruled = Literal["approve", "edit", "reject", "undo"]
 
 SELF_LEARNED: Source = "vitto-self-learning"
 FROM_PEOPLE = frozenset({"taught", "imported", "correction"})
 LIVE = frozenset({"candidate", "review", "active"})
 ADMITTED = frozenset({"review", "active"})
 """Past the gate. These are indexed, and new candidates are compared with them."""
+
+CAPS = frozenset({"cap", "topic-cap"})
+BANNED = frozenset({"withdrawn", "harmful"})
+"""An item that ends so keeps its text, to know its repeats by."""
+
+CLUSTER = "cluster:"
+"""Opens the name of a cluster of prompts, which stands in for a topic. The id of its first item follows."""
 
 RUBRIC = 1
 """The version of the words in `formats.rubric`. A judgement is used again only under the same one."""
@@ -63,6 +75,18 @@ class Trial(Value, frozen=True):
     due: int
     tries: int = 0
     strikes: int = 0
+    offered: bool = False  # a cap holds it back, so it is on its way to a person
+    replaces: str | None = None  # a cap holds it back, and this example is to make room
+
+
+class Ruling(Value, frozen=True):
+    """A person's latest decision on an item, and what it takes to undo it."""
+
+    decision: Ruled
+    reviewer: str
+    time: int
+    before: "Item | None" = None
+    displaced: str | None = None  # the older version that an approval retired
 
 
 class Item(Value, frozen=True):
@@ -79,16 +103,20 @@ class Item(Value, frozen=True):
     source: Source = SELF_LEARNED
     scope: str | None = None
     topic: str | None = None
+    cluster: str | None = None  # of an example with no topic, once it has been examined
     task_id: str | None = None
     verified: bool = False
     score: float | None = None  # as reported
-    reason: Refusal | None = None
+    reason: Reason | None = None
     judgement: Judgement | None = None
     trial: Trial | None = None
     behind: str | None = None  # the twin on trial whose verdict decides if this one is a duplicate
     validated: bool = False
     approved: bool = False  # by a person
     edited: bool = False  # by a person, so its task's outcome says nothing of it
+    ruling: Ruling | None = None
+    context: tuple[str, ...] = ()  # the items that its task was served
+    awaits_task: bool = False  # a correction that came first
     conflicts: tuple[str, ...] = ()  # near twins that may say something else
     follow_ups: tuple[str, ...] = ()  # the plugins that have asked to see it again, once it is active
     setbacks: int = 0  # the calls that have failed in those follow-ups
@@ -101,7 +129,7 @@ class Item(Value, frozen=True):
     decision_id: str | None = None
     subject: str | None = None
     promotable: bool = False  # a memory that a success makes knowledge
-    origin: str | None = None  # the memory that this knowledge came from
+    origin: str | None = None  # the memory that this knowledge came from, or the task that this corrects
     cites: tuple[str, ...] = ()  # the tasks that a pattern was drawn from
 
     @property
@@ -110,12 +138,30 @@ class Item(Value, frozen=True):
 
     @property
     def unvouched(self) -> bool:
-        """Whether it is a self-learned example that no person has approved. The caps count these."""
+        """Whether it is a self-learned example that no person has approved. The caps bind these."""
         return self.source == SELF_LEARNED and not self.approved
 
     @property
+    def banned(self) -> bool:
+        return self.reason in BANNED and self.status not in LIVE
+
+    @property
+    def ban(self) -> Refusal:
+        """The fate of a banned item's repeats."""
+        return "harmful" if self.reason == "harmful" else "withdrawn"
+
+    @property
+    def shown_text(self) -> str | None:
+        return None if self.status == "rejected" else self.text
+
+    @property
+    def capped_topic(self) -> str | None:
+        return self.topic.casefold() if self.topic else self.cluster or None
+
+    @property
     def content(self) -> tuple[str | None, ...]:
-        return self.text, self.vector, self.questions
+        own = self.text, self.vector, self.questions
+        return own + self.ruling.before.content if self.ruling and self.ruling.before else own
 
 
 def grade(reported: float | None, judgement: Judgement | None) -> float | None:
@@ -134,12 +180,39 @@ class Origin(Value, frozen=True, array_like=True):
     subject: str | None = None
 
 
+class Attempt(Value, frozen=True, array_like=True):
+    """An attempt that broke off."""
+
+    origin: Origin
+    success: bool | None = None
+
+
+class Serving(Value, frozen=True, array_like=True):
+    """What a task got as context, and which sides of the experiments it fell on."""
+
+    items: tuple[str, ...]
+    holdout: bool
+    share: float  # `holdoutShare` at the time
+    round: int  # the guard's
+    withheld: bool | None = None  # whether it was denied the guard's suspects; None if it was due none
+
+
 class TaskRecord(Value, frozen=True, array_like=True):
     """All that is kept of a task. Its outcome may be here before anything else is. A decision has only that."""
 
     origin: Origin | None = None
     outcome: Outcome | None = None
     reason: Refusal | None = None  # why it is no candidate; None if it is one, or is being fetched again
+    number: int = 0  # its place among its agent's tasks, by the first that was heard of each
+    served: Serving | None = None
+    attempt: Attempt | None = None  # the latest before a completed one
+
+    @property
+    def result(self) -> bool | None:
+        """Whether it succeeded, as far as is known."""
+        if self.outcome is not None:
+            return self.outcome.success
+        return self.attempt.success if self.attempt and self.origin is None else None
 
     @property
     def arrived(self) -> bool:

@@ -28,6 +28,7 @@ class Policy(Strict):
     per_hour: Count = 10
     per_day: Count = 50
     pool_size: Count = 1500
+    review_queue_size: Count = 200
     context_tokens: Count = 4000
     max_self_learned_share: Share = 0.30
     max_topic_share: Share = 0.20

@@ -6,7 +6,8 @@ from typing import Any, Generic, Literal, TypeVar
 from pydantic import ConfigDict
 
 from vitto.schemas.costs import Outage
-from vitto.schemas.items import Kind, Refusal, Source, Status, Wait
+from vitto.schemas.facts import Phase
+from vitto.schemas.items import Kind, Reason, Ruled, Source, Status
 from vitto.schemas.policy import Policy
 from vitto.schemas.wire import Wire
 
@@ -28,8 +29,24 @@ class VerdictView(Wire):
     cost_usd: float
 
 
+class RulingView(Wire):
+    decision: Ruled
+    reviewer: str
+    time: datetime
+    can_undo: bool
+
+
+class Usage(Wire):
+    """The tasks that were served an item, and those of them that have an outcome. `repeats` had its very text."""
+
+    served: int = 0
+    successes: int = 0
+    failures: int = 0
+    repeats: int = 0
+
+
 class ItemView(Wire):
-    """A rejected item keeps no text. A skill's `agent_id` is its author's, if it has one."""
+    """A rejected item shows no text. A skill's `agent_id` is its author's, if it has one."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -47,7 +64,12 @@ class ItemView(Wire):
     verdict: VerdictView | None
     validated: bool
     approved: bool
+    review: RulingView | None
+    suspect: bool  # the regression guard is testing it
+    usage: Usage
+    context_item_ids: list[str]  # what its task was served
     topic: str | None
+    cluster: str | None
     scope: str | None
     task_id: str | None
     task_ids: list[str]  # those that a pattern cites
@@ -56,7 +78,7 @@ class ItemView(Wire):
     skill_id: str | None
     tags: list[str]
     conflicts_with: list[str]
-    reason: Refusal | Wait | None
+    reason: Reason | None
     created_at: datetime
 
 
@@ -67,7 +89,7 @@ class Conflict(Wire):
 
 class Fate(Wire):
     status: Status | Literal["skipped"]
-    reason: Refusal | Wait | None
+    reason: Reason | None
     detail: str
     item_id: str | None
 
@@ -84,6 +106,16 @@ class Context(Wire):
 
 class Updated(Wire):
     updated: int
+
+
+class Undecided(Wire):
+    id: str
+    error: str
+
+
+class Reviewed(Wire):
+    items: list[ItemView]
+    refused: list[Undecided]
 
 
 class LetterView(Wire):
@@ -133,7 +165,7 @@ class Published(Wire):
 
 
 class Blocker(Wire):
-    reason: Refusal | Wait
+    reason: Reason
     detail: str
 
 
@@ -152,6 +184,46 @@ class RateCounts(Wire):
     day: int
 
 
+class Side(Wire):
+    outcomes: int
+    success_rate: float | None
+
+
+class Lift(Wire):
+    """What self-learned items add to the success rate. The 95% interval holds however often it is read."""
+
+    estimate: float | None
+    low: float | None
+    high: float | None
+    outcomes_needed: int | None  # about how many more, to tell a lift from none; null if none are being gathered
+    served: Side
+    holdout: Side
+    detail: str
+
+
+class Guard(Wire):
+    status: Phase
+    since: datetime | None
+    suspects: int
+    served: Side  # this and the next are of the test under way
+    withheld: Side
+
+
+class Agreement(Wire):
+    """The judge's verdicts against another's. `undecided` are those that it left to a person."""
+
+    compared: int
+    agreement: float | None
+    wrongly_accepted: int
+    wrongly_discarded: int
+    undecided: int
+
+
+class JudgeAgreement(Wire):
+    reviewers: Agreement
+    outcomes: Agreement
+
+
 class AgentView(Wire):
     agent_id: str
     status: Literal["learning", "disabled", "trained"]
@@ -167,7 +239,8 @@ class AgentView(Wire):
     rate: RateCounts
     tasks: int
     success_rate: float | None
-    lift: float | None = None
+    lift: Lift
+    guard: Guard
     blocked_by: list[Blocker]
 
 

@@ -8,13 +8,14 @@ from vitto.schemas.items import Kind, Source, Status
 from vitto.schemas.wire import MOST_TAGS, Id, Label, Strict
 
 Channel = Literal["conscience", "introspection"]
+Decision = Literal["approve", "reject", "undo"]
 Prose = Annotated[str, StringConstraints(max_length=100_000)]
 
 
 class ContextRequest(Strict):
     agent_id: Id
     prompt: Annotated[str, Field(description="The task that the agent is about to work on.")]
-    task_id: Id | None = None
+    task_id: Annotated[Id | None, Field(description="The id that it will be reported under.")] = None
     scope: Label | None = None
     k: Annotated[int, Field(ge=0, le=100)] | None = None
     max_tokens: Annotated[int, Field(ge=0)] | None = None
@@ -23,8 +24,15 @@ class ContextRequest(Strict):
 class ReviewRequest(Strict):
     """`output` replaces an example's output, or a statement's content, as it is approved."""
 
-    decision: Literal["approve", "reject"]
+    decision: Decision
     output: str | None = None
+    reviewer: Label | None = None
+
+
+class BulkReviewRequest(Strict):
+    ids: Annotated[list[Id], Field(max_length=1000)]
+    decision: Decision
+    reviewer: Label | None = None
 
 
 class ValidationRequest(Strict):

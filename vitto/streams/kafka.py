@@ -22,6 +22,7 @@ from vitto.schemas.records import encode
 from vitto.streams import topics
 from vitto.streams.app import GROUP
 from vitto.streams.follower import Follower
+from vitto.streams.outbox import Outbox
 from vitto.streams.rereader import Rereader
 from vitto.streams.topics import CONTENT, DEAD_LETTERS, INBOX, LEDGER
 
@@ -63,7 +64,7 @@ class KafkaLog:
         partitions: int,
         projections: Projections,
     ) -> None:
-        self.follower = follower
+        self.follower, self.outbox = follower, Outbox(self._send)
         self._producer, self._admin, self._asker, self._rereader = producer, admin, asker, rereader
         self.partitions, self._head = partitions, projections.state.head
         self._uncovered = [deque[tuple[int, int]]() for _ in range(partitions)]  # the end and size of intake's writes
@@ -87,6 +88,7 @@ class KafkaLog:
         for agent_id, raw in events:
             by_agent[agent_id].append((agent_id.encode(), raw))
         async with _within(WRITE_SECONDS, f"{topic} did not take the events"):
+            await self.outbox.flush()
             count = len(await self._producer.partitions_for(topic))
             shares = defaultdict[int, list[str]](list)
             for agent_id in by_agent:
@@ -106,6 +108,9 @@ class KafkaLog:
             offsets = await self._write(INBOX, partition, records)
             await self.until(lambda: self._head(partition).covered > offsets[-1])
 
+    def post(self, command: Command) -> None:
+        self.outbox.post(command)
+
     async def reread(self, topic: str, partition: int, offsets: Sequence[int]) -> dict[int, tuple[int, bytes | None]]:
         async with _within(WRITE_SECONDS, "Events could not be read again"):
             return await self._rereader.read(topic, partition, offsets)
@@ -113,6 +118,7 @@ class KafkaLog:
     async def lag(self) -> int:
         """Looks along the way of an event, so that one in flight is counted at some stage."""
         async with _within(READ_SECONDS, "The lag could not be measured"):
+            await self.outbox.flush()
             counts = await topics.partition_counts(self._admin, list(topics.INPUTS))
             inputs = [TopicPartition(topic, p) for topic, count in counts.items() for p in range(count)]
             ends, firsts = await self._asker.end_offsets(inputs), await self._asker.beginning_offsets(inputs)
@@ -163,6 +169,13 @@ class KafkaLog:
                     f"Partition {partition} of {INBOX} ends at {end}, but the ledger covers it up to "
                     f"{covered[partition]}. Restore the topic: it must not be deleted without {LEDGER}."
                 )
+
+    async def _send(self, commands: Sequence[Command]) -> None:
+        shares = defaultdict[int, list[Pair]](list)
+        for command in commands:
+            shares[self.partition(command.agent_id)].append((None, write_command(command)))
+        async with _within(WRITE_SECONDS, "The inbox did not take them"):
+            await asyncio.gather(*(self._write(INBOX, partition, records) for partition, records in shares.items()))
 
     async def _inbox_ends(self) -> dict[int, int]:
         ends = await self._asker.end_offsets([TopicPartition(INBOX, p) for p in range(self.partitions)])

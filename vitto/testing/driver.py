@@ -145,11 +145,24 @@ class Driver:
     def teach(self, agent_id: str | None, prompt: str | None = None, output: str | None = None, **options: Any) -> Any:
         return self.tool("teach_agent", agent_id=agent_id, prompt=prompt, output=output, **options)
 
-    def review(self, item_id: str, decision: str, output: str | None = None) -> replies.ItemView:
-        request = _request(requests.ReviewRequest, decision=decision, output=output)
-        item = self.run(self.operations.people.review(item_id, request))
+    def review(self, item_id: str, decision: str, output: str | None = None, **options: Any) -> replies.ItemView:
+        request = _request(requests.ReviewRequest, decision=decision, output=output, **options)
+        item = self.run(self.operations.reviews.review(item_id, request))
         self.settle()
         return item
+
+    def review_many(self, ids: Sequence[str], decision: str, **options: Any) -> replies.Reviewed:
+        request = _request(requests.BulkReviewRequest, ids=ids, decision=decision, **options)
+        reviewed = self.run(self.operations.reviews.review_many(request))
+        self.settle()
+        return reviewed
+
+    def review_queue(self, **filters: Any) -> list[replies.ItemView]:
+        """Up to a thousand, oldest first."""
+        return self.run(self.operations.queries.review_queue(requests.AgentQuery(**filters, limit=1000))).items
+
+    def judge_agreement(self, agent_id: str | None = None, scope: str | None = None) -> replies.JudgeAgreement:
+        return self.run(self.operations.queries.judge_agreement(agent_id, scope))
 
     def resend(self, plugin: str) -> replies.Resending:
         """Sends a plugin its dead letters again."""
@@ -173,6 +186,8 @@ class Driver:
         request = _request(requests.ContextRequest, agent_id=agent_id, prompt=prompt, **options)
         context = self.run(self.operations.context(request))
         self.run(self._hear_out())
+        if self.log.projections.fold.stirred:
+            self.settle()
         return context
 
     def fate(self, agent_id: str, task_id: str, scope: str | None = None) -> replies.Fate:
@@ -213,6 +228,7 @@ class Driver:
 
     async def _work(self) -> None:
         """All but the chores, which may themselves be waiting for this."""
+        await self.log.flush()
         for _, raw in self.log.topics[TASK_REQUESTED][self._answered :]:
             self._answered += 1
             if task := self._answer(json.loads(raw or b"")):
@@ -231,6 +247,7 @@ class Driver:
 
     async def _hear_out(self) -> None:
         await asyncio.gather(*self._parts.plugins.unawaited)
+        await self.log.flush()
 
     def _open(self) -> Projections:
         return Projections(self.state_folder, self._keys, self._settings.defaults, _embedder(), lambda name: {})

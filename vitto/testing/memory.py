@@ -31,6 +31,7 @@ class MemoryLog:
         self.content: list[tuple[bytes, bytes | None]] = []
         self.ledger: list[bytes] = []
         self.dead_letters: list[DeadLetter] = []
+        self.posted: list[Command] = []
         self.projections = projections
         self._keys, self._deciding = keys, asyncio.Lock()
 
@@ -60,6 +61,14 @@ class MemoryLog:
 
     async def submit(self, *commands: Command) -> None:
         await self._curate([read_entry(write_command(command)) for command in commands])
+
+    def post(self, command: Command) -> None:
+        self.posted.append(command)
+
+    async def flush(self) -> None:
+        posted, self.posted = self.posted, []
+        if posted:
+            await self.submit(*posted)
 
     async def reread(self, topic: str, partition: int, offsets: Sequence[int]) -> dict[int, tuple[int, bytes | None]]:
         return {offset: self.topics[topic][offset] for offset in offsets}

@@ -13,12 +13,14 @@ from vitto.curation.agent import Agent
 from vitto.curation.budget import background_ceiling
 from vitto.errors import BadReplyError, BudgetError, FailedCallError, InvalidError, ModelError, NoModelError, SetupError
 from vitto.formats import prompts, rubric
+from vitto.formats.chat import plain_text
 from vitto.formats.secrets import scrub
 from vitto.operations.part import Part
 from vitto.plugins.host import Lesson, Score, purpose
 from vitto.projections import spending
 from vitto.schemas.commands import Judged
 from vitto.schemas.content import Text
+from vitto.schemas.inbox import NO_AGENT
 from vitto.schemas.items import RUBRIC, Item
 from vitto.schemas.replies import ChatMessage
 
@@ -59,10 +61,7 @@ class ModelAccess(Part):
         return answer
 
     async def run(self, model: str, messages: Sequence[ChatMessage], max_tokens: int) -> str:
-        try:
-            self._calls.models.add(model)
-        except SetupError as error:
-            raise NoModelError(str(error)) from None
+        self._add(model)
         clean = [m | {"content": scrub(m["content"])} if isinstance(m.get("content"), str) else m for m in messages]
         output, _ = await self._answer([model], Question(clean, None, max_tokens), lambda a: a.reply or _whole(a))
         return scrub(output)
@@ -70,6 +69,13 @@ class ModelAccess(Part):
     async def judge(self, agent_id: str, task: Lesson, scope: str | None, expected: str | None) -> Score:
         text = Text(scrub(task.prompt), scrub(task.output or ""))
         graded, _ = await self._grade(self._agent(agent_id), scope, text, expected and scrub(expected), 0)
+        return Score(*graded)
+
+    async def grade(self, task: Lesson, model: str | None = None) -> Score:
+        if model is not None:
+            self._add(model)
+        text = plain_text(task.prompt, task.output or "")
+        graded, _ = await self._grade(self._agent(NO_AGENT), None, text, None, 1, model)
         return Score(*graded)
 
     async def verdict(self, agent: Agent, item: Item) -> Judged | None:
@@ -91,10 +97,17 @@ class ModelAccess(Part):
         return whole if purpose.get() == "people" else background_ceiling(whole)
 
     async def _grade(
-        self, agent: Agent, scope: str | None, text: Text, expected: str | None, lowest: int
+        self, agent: Agent, scope: str | None, text: Text, expected: str | None, lowest: int, model: str | None = None
     ) -> tuple[rubric.Graded, Answer]:
         question = await judge.question(self._projections, self._keys, agent, scope, text, expected, lowest)
-        return await self._answer(self._defaults.judges, question, lambda a: rubric.read_reply(_whole(a), lowest))
+        names = [model] if model else self._defaults.judges
+        return await self._answer(names, question, lambda a: rubric.read_reply(_whole(a), lowest))
+
+    def _add(self, model: str) -> None:
+        try:
+            self._calls.models.add(model)
+        except SetupError as error:
+            raise NoModelError(str(error)) from None
 
     async def _answer(self, names: Sequence[str], question: Question, read: Callable[[Attempt], T]) -> tuple[T, Answer]:
         """After a malformed reply, the next model gets the first try."""

@@ -12,6 +12,7 @@ from vitto.plugins import (
     EVALUATION_PREFIX,
     AgentQuery,
     AgentView,
+    BadReplyError,
     ContextRequest,
     Id,
     Label,
@@ -57,6 +58,19 @@ class Evaluation(Wire):
     created_at: datetime
 
 
+class GradeRequest(Strict):
+    prompt: str
+    output: Annotated[str, Field(max_length=100_000)]
+    model: Id | None = None
+
+
+class Grade(Wire):
+    """With no usable reply, `score` is null and `reason` says why."""
+
+    score: float | None
+    reason: str
+
+
 class AgentEvaluation(Plugin):
     id = "agent-evaluation"
     isolated = False
@@ -87,6 +101,15 @@ class AgentEvaluation(Plugin):
             raise type(error)(f"{error} The agent's output is on record, among its evaluations.") from None
         await self._record(evaluation)
         return evaluation
+
+    @endpoint("POST", "/vitto-api/training/grade", seconds=3600)
+    async def grade(self, request: GradeRequest) -> Grade:
+        """What the judge, or another model, would give a candidate. Nothing is kept."""
+        try:
+            score, reason = await self.vitto.model.grade(Lesson(request.prompt, request.output), request.model)
+        except BadReplyError as error:
+            return Grade(score=None, reason=str(error))
+        return Grade(score=score, reason=reason)
 
     @endpoint("GET", "/ai-api/platform/training/evaluations", role="read")
     async def list_evaluations(self, query: AgentQuery) -> Page[dict[str, Any]]:

@@ -1,0 +1,67 @@
+"""Context: what an agent is served for a task, less what an experiment withholds, and the record of it."""
+
+from dataclasses import replace
+from typing import Any
+
+from vitto.curation.agent import Agent
+from vitto.curation.arms import draw
+from vitto.operations.part import Part
+from vitto.plugins.answers import Call, one_of
+from vitto.plugins.api import Brief
+from vitto.projections.basket import Basket
+from vitto.projections.context import Chooser, Withheld
+from vitto.schemas import replies, requests
+from vitto.schemas.commands import Served
+from vitto.schemas.items import Serving
+
+DEFAULT_K = 4
+
+
+class Contexts(Part):
+    async def context(self, request: requests.ContextRequest) -> replies.Context:
+        """No hook can change whose context it is, take it past its limits, or put back what is withheld."""
+        await self._log.catch_up()
+        if request.agent_id not in self._state.profiles:
+            return replies.Context()
+        agent, scope, plugins = self._agent(request.agent_id), request.scope or None, self._plugins
+        key, share = request.task_id and self._keys.task(scope, agent.id, request.task_id), agent.policy.holdout_share
+        holdout = bool(key and draw(key, "holdout") < share)
+
+        brief = await self._brief(agent, request)
+        withheld, denied = Withheld(self_learned=holdout), None
+        basket = await Chooser(self._projections, agent, scope, withheld).fill(brief)
+        # Only a request that is due a suspect can tell anything about them.
+        if any(item.suspect for item in basket.items) and (
+            denied := draw(key or self._keys.digest(request.prompt), agent.watch.round) < 1 / 2
+        ):
+            withheld = Withheld(item_ids=agent.suspects)
+            basket = await Chooser(self._projections, agent, scope, withheld).fill(brief)
+
+        def laid_out(items: list[replies.ItemView]) -> Basket:
+            checked = (replies.ItemView.model_validate(dict(item)) for item in one_of(items, list))
+            served = (item for item in checked if item.status == "active" and item.scope in (scope, None))
+            return Basket.of((item for item in served if not withheld.covers(item)), brief.max_tokens)
+
+        basket = await plugins.chain("on_before_response", basket, laid_out, lambda latest: (brief, [*latest.items]))
+        context = basket.context()
+        context.holdout = holdout
+        if key:
+            item_ids = tuple(item.id for item in basket.items)
+            self._log.post(Served(agent.id, key, Serving(item_ids, holdout, share, agent.watch.round, denied)))
+        if plugins.having("on_after_response"):
+            plugins.fire(Call("on_after_response", (brief, context.model_copy(deep=True))))
+        return context
+
+    async def _brief(self, agent: Agent, request: requests.ContextRequest) -> Brief:
+        scope, k = request.scope or None, DEFAULT_K if request.k is None else request.k
+        budget = agent.policy.context_tokens if request.max_tokens is None else request.max_tokens
+
+        def within_limits(changed: Brief) -> Brief:
+            limits: dict[str, Any] = {
+                "k": min(one_of(changed, Brief).k, k),
+                "max_tokens": min(changed.max_tokens, budget),
+            }
+            return replace(changed, agent_id=agent.id, scope=scope, **limits)
+
+        brief = Brief(agent.id, request.prompt, request.task_id, scope, k, budget)
+        return await self._plugins.chain("on_before_context_assembly", brief, within_limits, lambda latest: (latest,))
