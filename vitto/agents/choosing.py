@@ -29,7 +29,7 @@ class Choosing(Part):
     async def run(self, agent: Agent, hurried: bool) -> Examined | Weighed | None:
         """`hurried`: other agents wait, so a new one takes its first examples by score, and replaces them later."""
         if due := selection.offers(agent):
-            return await self._fill(agent, due, agent.holds_back, offered=True)
+            return await self._fill(agent, due, agent.may_offer, offered=True)
         if due := selection.choose(agent, AT_ONCE):
             by_score = hurried and agent.corpus.active.total() < agent.policy.starter_allowance
             return await self._fill(agent, due, None if by_score or not selection.is_a_choice(agent) else agent.places)

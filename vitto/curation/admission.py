@@ -81,7 +81,7 @@ def _has_place(draft: Draft, lane: Lane, trial: Trial) -> bool:
     agent = draft.agent
     if stage_of(trial) is Stage.ON_TRIAL:
         return agent.wait(lane) is None
-    if not (agent.openings and agent.holds_back(lane)):
-        return False
+    if trial.offered:
+        return bool(agent.openings and agent.offers_left) and agent.may_offer(lane)
     weaker = agent.corpus.items.get(trial.replaces or "")
-    return agent.offers_left > 0 if trial.offered else weaker is not None and agent.may_replace(lane, weaker)
+    return bool(agent.openings) and agent.holds_back(lane) and weaker is not None and agent.may_replace(lane, weaker)

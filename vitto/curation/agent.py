@@ -85,7 +85,8 @@ class Agent:
 
     def barred(self, lane: Lane) -> Wait | None:
         """Why the candidates of a lane have nowhere to go, even with a place at the gate."""
-        if not self.learning or self.watch.phase != "watching":
+        phase = self.watch.phase
+        if not self.learning or phase == "halted" or (phase == "testing" and lane.stage is not Stage.OFFERED):
             return "paused"
         if lane.verdict < Verdict.REVIEW:
             return "no-verdict"
@@ -96,6 +97,12 @@ class Agent:
     def holds_back(self, lane: Lane) -> bool:
         """Whether nothing but a cap keeps the candidates of a lane from the gate."""
         return lane.stage is Stage.POOLED and self.barred(lane) in CAPS
+
+    def may_offer(self, lane: Lane) -> bool:
+        """Like `holds_back`, but the guard's test stops nothing that a person decides."""
+        if lane.stage is not Stage.POOLED or self.needs_review(lane) or not self.capped(lane):
+            return False
+        return not self.barred(lane._replace(stage=Stage.OFFERED))
 
     def may_replace(self, lane: Lane, example: Item) -> bool:
         """Whether both caps would hold with a candidate of this lane in an example's stead."""

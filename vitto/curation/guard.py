@@ -4,20 +4,24 @@ Half of the requests go without the suspects, so harder traffic or a worse model
 """
 
 from vitto.curation.agent import Agent
+from vitto.curation.arms import LEAST_OUTCOMES
 from vitto.curation.draft import Draft
 from vitto.curation.watch import BLOCK, Newcomer
 from vitto.curation.windows import DAY
 from vitto.schemas.facts import GuardMoved, ItemMoved
 
-ALARM_SIGMAS = 2.8
-BLIND_ALARM_SIGMAS = 4.5
+ALARM = 4.0
+BLIND_ALARM = 10
 """For an agent that passes no `taskId`. No test can end its pause, so it takes a plainer drop."""
 
 HARM = 0.15
-GUILTY, SUSPICIOUS, INNOCENT = 5.3, 3, -3.5
+GUILTY, SUSPICIOUS, INNOCENT = 5.3, 4, -3.5
 """Wald's sequential test, for a loss of `HARM`. At most 1 test in 200 of harmless examples gets to `GUILTY`."""
 
-MOST_OUTCOMES, MOST_BLIND_OUTCOMES, LONGEST_TEST = 2000, 500, 7 * DAY
+LEAST_DROP = 0.08
+"""Suspects that few tasks are due must do more than `HARM` to explain even this, so they are cleared sooner."""
+
+MOST_OUTCOMES, MOST_IDLE_OUTCOMES, LONGEST_TEST = 2000, 400, 7 * DAY
 _LEAD = 200  # examples that came up to this many outcomes before a drop are tested first
 
 
@@ -26,7 +30,8 @@ def is_due(agent: Agent) -> bool:
     watch = agent.watch
     if watch.phase != "testing":
         return False
-    (outcomes, time), most = watch.began, MOST_OUTCOMES if watch.arms.served else MOST_BLIND_OUTCOMES
+    is_idle = min(watch.arms.served, watch.arms.withheld) < LEAST_OUTCOMES
+    (outcomes, time), most = watch.began, MOST_IDLE_OUTCOMES if is_idle else MOST_OUTCOMES
     return watch.outcomes - outcomes >= most or agent.now - time >= LONGEST_TEST or not agent.suspects
 
 
@@ -46,8 +51,8 @@ def resume(draft: Draft) -> None:
 def _look_for_harm(draft: Draft) -> None:
     """Examples that hurt from the very start cause no drop, but the holdout shows them."""
     watch = draft.agent.watch
-    drop, least = watch.drop(), ALARM_SIGMAS if watch.arms.served else BLIND_ALARM_SIGMAS
-    if drop is not None and drop.sigmas >= least:
+    drop, least = watch.drop(), ALARM if watch.measured else BLIND_ALARM
+    if drop is not None and drop.evidence >= least:
         new, onset = _new_examples(draft.agent), watch.outcomes - drop.outcomes
         if any(example.outcomes < watch.outcomes - BLOCK for example in new):  # else the drop came first
             _test(draft, [example for example in new if example.outcomes >= onset - _LEAD] or new, drop.rates)
@@ -57,15 +62,16 @@ def _look_for_harm(draft: Draft) -> None:
 
 def _weigh_evidence(draft: Draft) -> None:
     agent, watch = draft.agent, draft.agent.watch
-    evidence = watch.arms.evidence(HARM)
-    if evidence >= GUILTY and (harmful := agent.suspects):
+    arms = watch.arms
+    if arms.evidence(HARM) >= GUILTY and (harmful := agent.suspects):
         for item_id in harmful:
             draft.record_item(ItemMoved(item_id, "review", "harmful"))
-        draft.record(GuardMoved("halted", harmful, watch.arms.rates))
-    elif evidence <= INNOCENT and (older := _new_examples(agent)):
-        _test(draft, older, watch.rates)
-    elif evidence <= INNOCENT or is_due(agent):
-        resume(draft)
+        draft.record(GuardMoved("halted", harmful, arms.rates))
+        return
+    harm = min(max(HARM, LEAST_DROP * watch.measured / max(arms.served + arms.withheld, 1)), 0.5)
+    if arms.evidence(harm) <= INNOCENT or is_due(agent):
+        older = _new_examples(agent) if watch.measured and not watch.has_recovered else []
+        _test(draft, older, watch.rates) if older else resume(draft)
 
 
 def _new_examples(agent: Agent) -> list[Newcomer]:

@@ -29,10 +29,10 @@ def offers(agent: Agent) -> list[Item]:
     if not (agent.openings and (most := min(agent.offers_left, agent.openings))):
         return []
     pool = agent.corpus.pool
-    held = sum(len(ranks) for lane, ranks in pool.items() if agent.holds_back(lane)) + OFFERS_A_DAY - agent.offers_left
+    held = sum(len(ranks) for lane, ranks in pool.items() if agent.may_offer(lane)) + OFFERS_A_DAY - agent.offers_left
     if agent.now // DAY == agent.profile.first_day and held < _A_REAL_CHOICE:
         return []
-    return _in_turn(agent, agent.holds_back, lambda lanes: by_rank(agent, lanes), most)
+    return _in_turn(agent, agent.may_offer, lambda lanes: by_rank(agent, lanes), most)
 
 
 def contested_scopes(agent: Agent) -> list[str | None]:

@@ -30,7 +30,7 @@ class Newcomer(Value, frozen=True, array_like=True):
 class Drop(NamedTuple):
     """The success rate of the last `outcomes`, against that of those before them."""
 
-    sigmas: float
+    evidence: float  # a log-likelihood ratio
     outcomes: int
     rates: tuple[float, float]
 
@@ -47,6 +47,7 @@ class Watch(Value, frozen=True):
     began: tuple[int, int] = (0, 0)  # the round's first outcome and time
     suspects: frozenset[str] = frozenset()
     rates: tuple[float, float] | None = None
+    measured: int = 0  # the round's tasks that asked for context, and have an outcome
     arms: Arms = Arms()  # of the round: the suspects' test or, while watching, the holdout
 
     def after_task(self, before: TaskRecord, after: TaskRecord) -> "Watch":
@@ -55,7 +56,9 @@ class Watch(Value, frozen=True):
         result = after.result
         if after.served is not None:
             arms = watch.arms.counting(self._side(before), before.result, -1).counting(self._side(after), result, 1)
-            watch = replace(watch, arms=arms)
+            watch = replace(
+                watch, arms=arms, measured=self.measured + self._is_measured(after) - self._is_measured(before)
+            )
         if result is None or result is before.result or (after.served is None and after.number < self.newest):
             return watch
         outcomes, successes, newest = self.outcomes + 1, self.successes + result, max(self.newest, after.number)
@@ -77,6 +80,7 @@ class Watch(Value, frozen=True):
             began=(self.outcomes, time),
             suspects=suspects,
             rates=fact.rates,
+            measured=0,
             arms=Arms(),
             newcomers=tuple(new for new in self.newcomers if new.id not in suspects and fact.phase == "testing"),
             blocks=b"" if self.phase == "watching" else self.blocks,
@@ -86,22 +90,39 @@ class Watch(Value, frozen=True):
         return [n for n in self.newcomers if self.outcomes - n.outcomes < NEW_FOR_OUTCOMES or time - n.time < NEW_FOR]
 
     def drop(self) -> Drop | None:
-        """The clearest fall of the success rate, over spans of 16 to 768 outcomes."""
+        """The clearest fall of the success rate, over spans of 16 to 768 outcomes.
+
+        A short span has had more tries at a fall by chance, so it needs more evidence.
+        """
         latest, clearest = [0, *accumulate(reversed(self.blocks))], None
         for width in _WIDTHS:
             if (baseline := min(len(self.blocks) - width, _BASELINE)) < _WIDTHS[0]:
                 break
-            both = latest[width + baseline]
-            before, after = (both - latest[width]) / (baseline * BLOCK), latest[width] / (width * BLOCK)
-            if after < before:
-                rate = both / ((width + baseline) * BLOCK)
-                error = math.sqrt(rate * (1 - rate) * (1 / width + 1 / baseline) / BLOCK)
-                sigmas = (before - after - (1 / width + 1 / baseline) / (2 * BLOCK)) / error  # Yates's correction
-                if clearest is None or sigmas > clearest.sigmas:
-                    clearest = Drop(sigmas, width * BLOCK, (before, after))
+            after, both = latest[width], latest[width + baseline]
+            if (both - after) * width > after * baseline:
+                ratio = _fit(after, width) + _fit(both - after, baseline) - _fit(both, width + baseline)
+                evidence = ratio - math.log(len(self.blocks) / width)
+                if clearest is None or evidence > clearest.evidence:
+                    clearest = Drop(evidence, width * BLOCK, ((both - after) / baseline / BLOCK, after / width / BLOCK))
         return clearest
+
+    @property
+    def has_recovered(self) -> bool:
+        """Whether the success rate since the alarm is nearer to what it was before the drop."""
+        return self.rates is not None and sum(self.blocks) >= len(self.blocks) * BLOCK * sum(self.rates) / 2
+
+    def _is_measured(self, task: TaskRecord) -> bool:
+        return task.served is not None and task.served.round == self.round and task.result is not None
 
     def _side(self, task: TaskRecord) -> bool | None:
         if task.served is None or task.served.round != self.round:
             return None
         return task.served.holdout if self.phase == "watching" else task.served.withheld
+
+
+def _fit(successes: int, blocks: int) -> float:
+    """The log-likelihood of some outcomes at their own success rate."""
+    outcomes = blocks * BLOCK
+    if successes in (0, outcomes):
+        return 0
+    return successes * math.log(successes / outcomes) + (outcomes - successes) * math.log(1 - successes / outcomes)

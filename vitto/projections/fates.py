@@ -107,7 +107,11 @@ def guarded(agent: Agent) -> str:
             f"succeeded with them, and {better:.0%} without. They are in review, and no longer served. "
             "To go on, run `vitto resume`, or set selfLearningEnabled to true."
         )
-    blind = "" if watch.arms.served else " The test needs outcomes of tasks that ask for context with their taskId."
+    blind = (
+        ""
+        if watch.measured
+        else " The test goes by tasks that ask for context with their taskId, and none has ended yet."
+    )
     return (
         f"Learning is paused, because the success rate fell from {better:.0%} to {worse:.0%} with new self-learned "
         f"examples. Half of the requests go without those {len(agent.suspects):,}, and learning resumes by itself "
