@@ -130,3 +130,21 @@ def counting(count, start=0, **fields):
         task(n, prompt=f"Write SQL that counts the {things[n]} in the database.", output=f"SELECT {n};", **fields)
         for n in range(start, start + count)
     ]
+
+
+def item_id(vitto, number=0, scope=None):
+    return vitto.fate(AGENT, f"t{number}", scope).item_id
+
+
+def asking(subject, count, start=0, **fields):
+    """Tasks of one kind, with one answer. They make one cluster, and are no duplicates."""
+    ways = [
+        "My {0} has not arrived, and I am still waiting.",
+        "Where is the {0} that you sent me?",
+        "Can I track the delivery of my {0}?",
+        "It has been two weeks, and there is no {0} in my mail.",
+        "When will my new {0} be delivered?",
+        "Was my {0} lost in the post?",
+    ]
+    answer = f"Follow your {subject} under Deliveries."
+    return [task(start + n, prompt=ways[n].format(subject), output=answer, **fields) for n in range(count)]

@@ -1,6 +1,22 @@
 import pytest
 
-from tests.events import AGENT, NO_RATES, TASKS, fate, numbers, question, served, task, tasks, teach
+from tests.events import (
+    AGENT,
+    NO_RATES,
+    OUTCOMES,
+    PREAMBLE,
+    SUBJECTS,
+    TASKS,
+    asking,
+    fate,
+    numbers,
+    outcome,
+    question,
+    served,
+    task,
+    tasks,
+    teach,
+)
 
 LITERAL = NO_RATES | {"starterAllowance": 0}
 
@@ -83,3 +99,65 @@ def test_stricter_scores_apply_to_the_candidates_that_wait(start):
     vitto.publish(TASKS, task(0, score=6), task(1, score=8), task(2, score=9))
     vitto.configure(AGENT, policy={"acceptScore": 9, "reviewScore": 7, "perHour": 10})
     assert [fate(vitto, n) for n in range(3)] == [("rejected", "low-score"), ("review", None), ("active", None)]
+
+
+def test_the_caps_hold_after_lessons_are_removed(start):
+    vitto = start(policy=LITERAL)
+    teach(vitto, 14, 20)
+    vitto.publish(TASKS, *tasks(6))
+    for left, lesson in enumerate(reversed(vitto.examples(source="taught"))):
+        vitto.review(lesson.id, "reject")
+        assert len(numbers(vitto)) == (13 - left) * 3 // 7
+
+
+ONE_TOPIC = NO_RATES | {"starterAllowance": 2, "maxSelfLearnedShare": 1}
+
+
+@pytest.mark.parametrize("batch", [1, 10])
+def test_with_no_topic_a_cluster_of_prompts_is_one(start, batch):
+    vitto, events = start(policy=ONE_TOPIC), [*asking("bank card", 6, 100), *tasks(4)]
+    for first in range(0, len(events), batch):
+        vitto.publish(TASKS, *events[first : first + batch])
+    assert (numbers(vitto)[:4], len(numbers(vitto))) == ([0, 1, 2, 3], 6)
+    (blocker,) = vitto.agent(AGENT).blocked_by
+    assert (blocker.reason, "one cluster of prompts" in blocker.detail) == ("topic-cap", True)
+
+
+def test_lessons_count_towards_their_cluster(start):
+    vitto, cards = start(policy=ONE_TOPIC), asking("bank card", 3, 100)
+    for lesson in cards[:2]:
+        vitto.teach(AGENT, lesson["prompt"], lesson["output"])
+    vitto.publish(TASKS, cards[2])
+    assert fate(vitto, 102) == ("candidate", "topic-cap")
+
+
+@pytest.mark.parametrize("template", [PREAMBLE, "Answer this question from one of our customers: "])
+def test_a_template_makes_no_cluster(start, template):
+    vitto = start(policy=ONE_TOPIC)
+    vitto.publish(TASKS, *(task(number, prompt=template + question(number)) for number in range(8)))
+    assert len(numbers(vitto)) == 8
+
+
+def test_an_agents_whole_field_is_not_one_topic(start):
+    vitto = start(policy=NO_RATES | {"starterAllowance": 2})
+    prompts = [f"Write an SQL query for our warehouse database that lists the {s} records" for s in SUBJECTS[:40]]
+    for prompt in prompts[:28]:
+        vitto.teach(AGENT, prompt, "SELECT 1;")
+    vitto.publish(TASKS, *(task(number, prompt=prompt) for number, prompt in enumerate(prompts[28:])))
+    assert len(numbers(vitto)) >= 10
+
+
+def test_a_trusted_outcome_frees_an_example_from_the_cap_for_as_long_as_it_is_trusted(start):
+    vitto = start(policy=NO_RATES | {"starterAllowance": 1, "trustVerifiedOutcomes": True})
+    vitto.publish(TASKS, *tasks(2), *tasks(2, 2, success=True))
+    assert (numbers(vitto), vitto.agent(AGENT).corpus.self_learned) == ([0, 2, 3], 1)
+    vitto.publish(OUTCOMES, outcome(1, score=9))
+    assert numbers(vitto) == [0, 1, 2, 3]
+    vitto.configure(AGENT, policy={"trustVerifiedOutcomes": False})
+    assert len(numbers(vitto)) == 1
+
+
+def test_trust_frees_nothing_from_the_cap_on_one_topic(start):
+    vitto = start(policy={"starterAllowance": 1, "trustVerifiedOutcomes": True})
+    vitto.publish(TASKS, *tasks(2, success=True, topic="sql"))
+    assert fate(vitto, 1) == ("candidate", "topic-cap")

@@ -1,11 +1,25 @@
 import pytest
 
-from tests.events import AGENT, NO_RATES, OUTCOMES, TASKS, fate, numbers, outcome, question, task, tasks
+from tests.events import (
+    AGENT,
+    DECISIONS,
+    NO_RATES,
+    OUTCOMES,
+    SKILLS,
+    TASKS,
+    answers,
+    decision,
+    fate,
+    item_id,
+    numbers,
+    outcome,
+    question,
+    served,
+    skill,
+    task,
+    tasks,
+)
 from vitto.errors import ConflictError, InvalidError, NotFoundError
-
-
-def item_id(vitto, number=0):
-    return vitto.fate(AGENT, f"t{number}").item_id
 
 
 def test_an_approved_example_is_served_past_the_cap_and_counts_towards_it_no_more(start):
@@ -65,3 +79,116 @@ def test_an_edited_lesson_still_wins(vitto):
     )
     vitto.review(vitto.teach(AGENT, instruction="Be brief.").item_id, "approve", "Never squash commits.")
     assert [item.content for item in vitto.context(AGENT, "Merge it.").knowledge] == ["Never squash commits."]
+
+
+def test_an_item_says_who_decided_and_when(vitto):
+    vitto.publish(TASKS, *tasks(2, score=6))
+    vitto.advance(hours=3)
+    edited = vitto.review(item_id(vitto), "approve", "Better.", reviewer="ann@example.com").review
+    assert (edited.decision, edited.reviewer, edited.time, edited.can_undo) == (
+        "edit",
+        "ann@example.com",
+        vitto.now,
+        True,
+    )
+    assert vitto.review(item_id(vitto, 1), "reject").review.reviewer == "admin"
+
+
+def test_one_item_that_cannot_be_decided_holds_up_no_other(vitto):
+    vitto.publish(TASKS, *tasks(3, score=6), task(3, score=6, agentId="other"))
+    vitto.review(item_id(vitto, 0), "reject")
+    ids = [*(item_id(vitto, n) for n in range(3)), "nothing", vitto.fate("other", "t3").item_id]
+    result = vitto.review_many(ids, "approve", reviewer="ann")
+    assert [(item.task_id, item.status) for item in result.items] == [(f"t{n}", "active") for n in (1, 2, 3)]
+    assert [refusal.id for refusal in result.refused] == [ids[0], "nothing"]
+
+    assert len(vitto.review_many(ids, "undo").items) == 4
+    assert [item.task_id for item in vitto.review_queue(agent_id=AGENT)] == ["t0", "t1", "t2"]
+
+
+@pytest.mark.parametrize("decided", [("approve",), ("approve", "An edit."), ("reject",)])
+@pytest.mark.parametrize(("number", "status"), [(0, "active"), (1, "review"), (2, "candidate")])
+def test_undo_puts_an_item_back_as_it_was(start, decided, number, status):
+    vitto = start(policy={"perHour": 2})
+    vitto.publish(TASKS, task(0), task(1, score=6))
+    vitto.publish(TASKS, task(2))
+    (before,) = vitto.examples(status=status)
+    vitto.review(item_id(vitto, number), *decided)
+    vitto.restart(rebuild=True)
+    after = vitto.review(item_id(vitto, number), "undo", reviewer="bob")
+    assert after.model_dump(exclude={"review"}) == before.model_dump(exclude={"review"})
+    assert (after.review.decision, after.review.reviewer) == ("undo", "bob")
+    assert [example.output for example in vitto.context(AGENT, question(number), k=1).examples] == ["Answer 0."] * (
+        number == 0
+    )
+    with pytest.raises(ConflictError, match="no decision to undo"):
+        vitto.review(item_id(vitto, number), "undo")
+
+
+@pytest.mark.parametrize("decided", [("approve", "An edit."), ("reject",)])
+def test_a_failure_that_came_meanwhile_counts_after_an_undo(vitto, decided):
+    vitto.publish(TASKS, task())
+    vitto.review(item_id(vitto), *decided)
+    vitto.publish(OUTCOMES, outcome(success=False))
+    assert vitto.review(item_id(vitto), "undo").reason == "failed"
+    assert served(vitto, question(0)) == []
+
+
+def test_undo_brings_back_no_twin_and_passes_no_cap(start):
+    vitto = start(policy={"starterAllowance": 2})
+    vitto.publish(TASKS, task(0), task(1, score=8))
+    for number in range(2):
+        vitto.review(item_id(vitto, number), "reject")
+    vitto.publish(TASKS, task(2, prompt=question(0)), task(3))
+    with pytest.raises(ConflictError, match=item_id(vitto, 2)):
+        vitto.review(item_id(vitto, 0), "undo")
+    assert vitto.review(item_id(vitto, 1), "undo").reason == "cap"
+    assert numbers(vitto) == [2, 3]
+
+
+def test_undo_brings_back_a_decisions_memory_and_its_knowledge(vitto):
+    vitto.publish(DECISIONS, decision(confidence=1))
+    vitto.publish(OUTCOMES, {"agentId": AGENT, "decisionId": "d0", "success": True})
+    (knowledge,) = vitto.examples(kind="knowledge")
+    vitto.review(knowledge.id, "reject")
+    assert vitto.examples(status="active") == []
+    vitto.review(knowledge.id, "undo")
+    context = vitto.context(AGENT, "Which database?")
+    assert (len(context.knowledge), len(context.memories)) == (1, 1)
+
+
+def test_undo_brings_back_no_older_version_of_a_skill(vitto):
+    vitto.publish(SKILLS, skill(agentId=AGENT, time=1))
+    (first,) = vitto.examples()
+    vitto.review(first.id, "reject")
+    vitto.publish(SKILLS, skill(agentId=AGENT, time=2, content="Merge, and never rebase."))
+    assert vitto.review(first.id, "undo").reason == "superseded"
+    assert ["never rebase" in item.content for item in vitto.examples(status="active")] == [True]
+
+
+def test_undo_renews_a_dismissed_conflict(vitto):
+    older, newer = (vitto.teach(AGENT, instruction=f"{when} squash commits.").item_id for when in ("Always", "Never"))
+    assert vitto.review(newer, "approve").conflicts_with == []
+    assert vitto.review(newer, "undo").conflicts_with == [older]
+
+
+def test_a_full_queue_makes_candidates_wait_and_each_decision_makes_room(start):
+    vitto = start(policy={"reviewQueueSize": 3})
+    vitto.publish(TASKS, *tasks(5, score=6), task(5))
+    assert (numbers(vitto, "review"), numbers(vitto), fate(vitto, 4)) == ([0, 1, 2], [5], ("candidate", "review-full"))
+    assert "reviewQueueSize" in vitto.agent(AGENT).blocked_by[0].detail
+    vitto.review(item_id(vitto), "reject")
+    assert numbers(vitto, "review") == [1, 2, 3]
+
+
+def test_the_queue_stays_bounded_whatever_sends_items_to_it(start):
+    vitto = start(policy={"reviewQueueSize": 2})
+    vitto.publish(TASKS, *tasks(3), task(9, scope="acme"))
+    vitto.publish(OUTCOMES, *(outcome(number, score=6) for number in range(3)))
+    assert (numbers(vitto, "review"), fate(vitto, 2)) == ([0, 1], ("candidate", "review-full"))
+    vitto.publish(DECISIONS, *(decision(decisionId=n, question=question(n)) for n in range(3)))
+    assert vitto.self_learning_stats().review_queue_size == 2
+    assert [item.reason for item in vitto.examples(status="rejected")] == ["review-full"]
+    live = answers(vitto)
+    vitto.restart(rebuild=True)
+    assert answers(vitto) == live

@@ -12,7 +12,7 @@ ADMITTED = ("review", "active")
 LIVE = ("candidate", *ADMITTED)
 
 _ITEM_DEFAULTS = {"status": "candidate", "source": SELF_LEARNED, "verified": False} | dict.fromkeys(
-    ("scope", "topic", "task_id", "score", "reason", "vector")
+    ("scope", "topic", "task_id", "score", "reason", "vector", "cluster")
 )
 _WITHOUT_EFFECT = (
     "OutcomeRecorded",
@@ -22,6 +22,7 @@ _WITHOUT_EFFECT = (
     "DocumentFiled",
     "RoundHeld",
     "DailyChoresSet",
+    "PoolWeighed",
 )
 
 
@@ -32,6 +33,8 @@ class Agent:
     origins: dict[str, tuple] = field(default_factory=dict)  # each task's position in the input, by its key
     reasons: dict[str, str | None] = field(default_factory=dict)  # why a task is no candidate
     wanted: set[str] = field(default_factory=set)
+    paused: bool = False
+    offers: Counter = field(default_factory=Counter)  # by day
     places: Counter = field(default_factory=Counter)  # this and the next count by `windows`
     admissions: Counter = field(default_factory=Counter)
 
@@ -107,6 +110,12 @@ class Fold:
                 self.tally["fetched"] += 1
             case "PlaceTaken":
                 agent.places.update(windows(time))
+            case "ItemOffered":
+                agent.offers[time // DAY] += 1
+            case "GuardMoved":
+                agent.paused = fact["phase"] != "watching"
+            case "ItemAmended":
+                agent.items[fact["id"]]["cluster"] = fact.get("cluster", agent.items[fact["id"]]["cluster"])
             case "ItemAdded":
                 self._add(agent, _ITEM_DEFAULTS | fact["item"], time)
             case "ItemMoved" | "ItemRescored":

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tests.chaos.checker.ledger import ADMITTED, SELF_LEARNED, windows
+from tests.chaos.checker.ledger import ADMITTED, DAY, SELF_LEARNED, windows
 from tests.chaos.checker.sent import family, verdict
 
 
@@ -13,6 +13,10 @@ def passed(agent, policy, time):
         for what, counts in (("places", agent.places), ("admissions", agent.admissions)):
             if counts[window] > limit:
                 yield "limit", f"{agent.id}: more {what} than {window[0]} = {limit}"
+    if agent.offers[time // DAY] > 5:
+        yield "limit", f"{agent.id}: more than five held-back candidates went to review in a day"
+    if len(agent.having("review")) > policy["reviewQueueSize"]:
+        yield "limit", f"{agent.id}: more in review than reviewQueueSize"
     active = agent.having("active")
     for scope, topic in {(item["scope"], _topic(item)) for item in active if item["source"] == SELF_LEARNED}:
         if cap := _cap_passed([item for item in active if item["scope"] == scope], topic, policy):
@@ -30,6 +34,8 @@ def twins(agent, records):
 
 def wait(agent, item, policy, scoped, now):
     """What a candidate waits for, or None if it has a place. `scoped`: its agent has had a scoped task."""
+    if agent.paused:
+        return "paused"
     judged = verdict(item["verified"] or None, item["score"], policy)
     if judged == "wait":
         return "no-verdict"
@@ -37,6 +43,8 @@ def wait(agent, item, policy, scoped, now):
         beside = [other for other in agent.having("active") if other["scope"] == item["scope"]]
         if cap := _cap_passed([*beside, item], _topic(item), policy):
             return cap
+    elif len(agent.having("review")) >= policy["reviewQueueSize"]:
+        return "review-full"
     return "rate" if any(agent.places[window] >= policy[window[0]] for window in windows(now)) else None
 
 
@@ -52,4 +60,4 @@ def _cap_passed(active, topic, policy):
 
 
 def _topic(item):
-    return item["topic"] and item["topic"].casefold()
+    return item["topic"].casefold() if item["topic"] else item["cluster"] or None

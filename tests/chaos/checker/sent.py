@@ -12,6 +12,7 @@ DEFAULT_POLICY = {
     "perHour": 10,
     "perDay": 50,
     "poolSize": 1500,
+    "reviewQueueSize": 200,
     "maxSelfLearnedShare": 0.3,
     "maxTopicShare": 0.2,
     "starterAllowance": 10,
