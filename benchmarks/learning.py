@@ -3,6 +3,8 @@
 import argparse
 import random
 from collections import defaultdict
+from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -37,18 +39,23 @@ def main() -> None:
     parser.add_argument("--questions", type=int, help="a sample of the test split; all of it by default")
     parser.add_argument("--model-url", help="an OpenAI-compatible server that answers, instead of the first example")
     parser.add_argument("--model", default="default", help="its model's name")
+    parser.add_argument("--max-tokens", type=int, default=16, help="of its reply")
     options = parser.parse_args()
 
     for name in options.sets:
         train, test = (labelled.read(options.data, name, split) for split in ("train", "test"))
-        accuracies = defaultdict(list)
+        accuracies, labels = defaultdict(list), {case.output: case.label for case in train}
         for seed in options.seeds:
             asked = random.Random(seed).sample(test, options.questions or len(test))
             with TemporaryDirectory() as folder, Server(folder) as server:
                 for corpus in options.corpora:
                     size = _learn(server, corpus, train, random.Random(seed))
-                    accuracies[corpus].append(accuracy := _accuracy(server, corpus, train, asked, options))
-                    print(f"{name:12}seed {seed}  {corpus:12}{size:7,} examples{accuracy:8.1%}", flush=True)
+                    answers = list(_answers(server, corpus, asked, options))
+                    accuracies[corpus].append(accuracy := _accuracy(answers, asked, labels))
+                    row = f"{name:12}seed {seed}  {corpus:12}{size:7,} examples{accuracy:8.1%}"
+                    if options.model_url:
+                        row += f", nearest label {_accuracy([_nearest(a, labels) for a in answers], asked, labels):.1%}"
+                    print(row, flush=True)
         _summarise(name, {corpus: 100 * fmean(each) for corpus, each in accuracies.items()})
 
 
@@ -69,19 +76,25 @@ def _learn(server: Server, corpus: str, train: list[Case], rng: random.Random) -
     return server.get(f"/ai-api/platform/agents/{corpus}")["corpus"]["active"]
 
 
-def _accuracy(server: Server, corpus: str, train: list[Case], asked: list[Case], options: argparse.Namespace) -> float:
-    labels, right = {case.output: case.label for case in train}, 0
+def _answers(server: Server, corpus: str, asked: list[Case], options: argparse.Namespace) -> Iterator[str]:
     for case in asked:
         context = server.context(corpus, case.prompt)
         if options.model_url:
             messages = [_INSTRUCTION, *context["messages"], {"role": "user", "content": case.prompt}]
-            request = {"model": options.model, "messages": messages, "temperature": 0}
-            request["max_tokens"] = len(case.output) // 2 + 4  # a longer reply is wrong anyway
+            request = {"model": options.model, "messages": messages, "temperature": 0, "max_tokens": options.max_tokens}
             reply = httpx.post(f"{options.model_url}/chat/completions", json=request, timeout=600, trust_env=False)
-            right += reply.raise_for_status().json()["choices"][0]["message"]["content"].strip() == case.output
-        elif context["examples"]:
-            right += labels[context["examples"][0]["output"]] == case.label
-    return right / len(asked)
+            yield reply.raise_for_status().json()["choices"][0]["message"]["content"].strip()
+        else:
+            yield context["examples"][0]["output"] if context["examples"] else ""
+
+
+def _accuracy(answers: list[str], asked: list[Case], labels: dict[str, str]) -> float:
+    return fmean(labels.get(answer) == case.label for answer, case in zip(answers, asked, strict=True))
+
+
+def _nearest(answer: str, labels: dict[str, str]) -> str:
+    """A small model often makes a label up, such as `auto_top_up` for `automatic_top_up`."""
+    return get_close_matches(answer, labels, 1, 0)[0]
 
 
 def _summarise(name: str, points: dict[str, float]) -> None:

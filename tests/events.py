@@ -148,3 +148,13 @@ def asking(subject, count, start=0, **fields):
     ]
     answer = f"Follow your {subject} under Deliveries."
     return [task(start + n, prompt=ways[n].format(subject), output=answer, **fields) for n in range(count)]
+
+
+def report(vitto, number=0, **fields):
+    """An outcome that is later than all before it."""
+    vitto.advance(seconds=1)
+    vitto.publish(OUTCOMES, outcome(number, time=vitto.now.isoformat(), **fields))
+
+
+def outputs(vitto, prompt=None, **options):
+    return [example.output for example in vitto.context(AGENT, prompt or question(0), **options).examples]

@@ -25,6 +25,7 @@ from vitto.plugins import Plugin
 from vitto.plugins.built_in import BUILT_IN
 from vitto.plugins.discovery import installed, registered
 from vitto.settings import Settings
+from vitto.streams import restoring
 from vitto.streams.broker import built_in_broker
 
 WhenReady = Callable[[str], Awaitable[None]]
@@ -59,11 +60,21 @@ def serve(
         listener = stack.enter_context(_listen(host, port))
         models, embedder = configured_models(settings), Embedder()
         logger.info("%s", _about_the_judge(settings))
-        servers = settings.kafka or stack.enter_context(
-            built_in_broker(settings.data_dir / "kafka", settings.kafka_port)
-        )
+        servers = _kafka(settings, stack)
         logger.info("Kafka is at %s, and the data is in %s", servers, settings.data_dir)
         uvloop.run(_run(settings, servers, embedder, models, plugins, listener, when_ready))
+
+
+def restore(settings: Settings, archive: Path) -> None:
+    """Into the Kafka that `serve` would use."""
+    header = restoring.check(archive)
+    with ExitStack() as stack:
+        stack.enter_context(_claim(settings.data_dir))
+        uvloop.run(restoring.restore(_kafka(settings, stack), archive, header))
+
+
+def _kafka(settings: Settings, stack: ExitStack) -> str:
+    return settings.kafka or stack.enter_context(built_in_broker(settings.data_dir / "kafka", settings.kafka_port))
 
 
 def _about_the_judge(settings: Settings) -> str:

@@ -45,6 +45,7 @@ class Settings(BaseModel, frozen=True, validate_by_name=True, extra="forbid"):
     data_dir: Path = Field(default_factory=lambda: user_data_path("vitto"), alias="VITTO_DATA_DIR")
     kafka: str | None = Field(None, alias="VITTO_KAFKA")
     kafka_port: Annotated[int, Field(ge=1, le=65534)] = Field(19092, alias="VITTO_KAFKA_PORT")
+    input_retention_days: Annotated[float, Field(ge=0, le=36_500)] = Field(0, alias="VITTO_INPUT_RETENTION_DAYS")
     models: _Names = Field((), alias="VITTO_MODELS")
     judge_models: _Names = Field((), alias="VITTO_JUDGE_MODELS")
     model_base_url: Annotated[str | None, Field(pattern="^https?://")] = Field(None, alias="VITTO_MODEL_BASE_URL")
@@ -84,6 +85,10 @@ def load(environment: Mapping[str, str] = os.environ, policy_file: Path = POLICY
     warnings = [
         f"{name} has no effect in this version: {why}." for name, why in _NOT_SUPPORTED.items() if name in given
     ]
+    if "VITTO_KAFKA" in given and "VITTO_INPUT_RETENTION_DAYS" in given:
+        raise SetupError(
+            "VITTO_INPUT_RETENTION_DAYS is for the built-in Kafka. On your own, set the topics' retention.ms."
+        )
     values = {name: given[name] for name in names if name in given}
     try:
         return Settings.model_validate({**values, "policy": policy, "warnings": warnings})

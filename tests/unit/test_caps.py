@@ -12,6 +12,7 @@ from tests.events import (
     numbers,
     outcome,
     question,
+    report,
     served,
     task,
     tasks,
@@ -161,3 +162,19 @@ def test_trust_frees_nothing_from_the_cap_on_one_topic(start):
     vitto = start(policy={"starterAllowance": 1, "trustVerifiedOutcomes": True})
     vitto.publish(TASKS, *tasks(2, success=True, topic="sql"))
     assert fate(vitto, 1) == ("candidate", "topic-cap")
+
+
+def test_the_first_of_a_full_cluster_can_come_back(vitto):
+    for number in range(30):
+        vitto.teach(AGENT, question(number), "A lesson.", topic=number)
+    things = ["orders", "customers", "invoices", "parcels", "users", "products", "payments", "shipments", "accounts"]
+    prompts = [
+        "Write SQL that counts the orders in the database.",
+        *(f"List all {t} by date." for t in [*things, "employees"]),
+    ]
+    for number, prompt in enumerate(prompts):
+        vitto.publish(TASKS, task(number, prompt=prompt))
+        vitto.advance(hours=1)
+    report(vitto, success=False)
+    report(vitto, success=True)
+    assert (fate(vitto), vitto.stats().pending_jobs) == (("active", None), 0)

@@ -13,7 +13,9 @@ from tests.events import (
     question,
     task,
     tasks,
+    teach,
 )
+from tests.model_server import Failure, as_marked
 from vitto.agents.choosing import LEAST_EMBEDDED
 from vitto.projections import survey
 
@@ -166,3 +168,13 @@ def test_a_better_outcome_leaves_one_of_the_five_to_its_reviewer(start):
         vitto.publish(OUTCOMES, outcome(score=score))
     assert fate(vitto) == ("review", "cap")
     assert vitto.context(AGENT, question(0)).examples == []
+
+
+def test_trials_that_a_cap_has_overtaken_give_up_their_seats(judged, model):
+    vitto, model.script = judged(), lambda call: Failure(503)
+    vitto.publish(TASKS, *tasks(10, topic="sql", scope="acme"))
+    teach(vitto, 10, 20, topic="sql", scope="acme")
+    model.script = as_marked
+    vitto.publish(TASKS, *tasks(5, 40, scope="globex"))
+    vitto.advance(hours=1)
+    assert numbers(vitto, scope="globex") == [40, 41, 42, 43, 44]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.events import AGENT, OUTCOMES, TASKS, fate, outcome, question, task
+from tests.events import AGENT, OUTCOMES, TASKS, fate, outcome, question, task, tasks
 
 
 def correct(vitto, text="The right answer.", **fields):
@@ -79,3 +79,39 @@ def test_a_correction_that_makes_no_example_says_why(vitto, fields, text, made):
     vitto.publish(TASKS, task(**fields))
     correct(vitto, text)
     assert corrections(vitto) == made
+
+
+def test_neither_a_repeat_nor_an_unusable_correction_undoes_an_edit(vitto):
+    vitto.publish(TASKS, task(success=False, time=1))
+    correct(vitto, "Teh fix.", time=2)
+    vitto.review(vitto.examples()[0].id, "approve", "The fix.")
+    correct(vitto, "Teh fix.", time=3, score=2)
+    correct(vitto, "word " * 9000, time=4)
+    assert outputs(vitto) == [("correction", "The fix.")]
+
+
+def test_a_rejected_correction_stays_so(vitto):
+    vitto.publish(TASKS, task(success=False, time=1))
+    correct(vitto, time=2)
+    vitto.review(vitto.examples()[0].id, "reject")
+    for time in (3, 4):
+        correct(vitto, time=time)
+        vitto.restart()
+        assert outputs(vitto) == []
+
+
+def test_a_correction_finds_a_task_that_came_while_it_was_rejected(vitto):
+    correct(vitto)
+    vitto.review(vitto.examples()[0].id, "reject")
+    vitto.publish(TASKS, task(time=1))
+    vitto.review(vitto.examples()[0].id, "undo")
+    assert outputs(vitto) == [("correction", "The right answer.")]
+
+
+def test_corrections_wait_for_room_in_the_review_queue(start):
+    vitto = start(policy={"reviewQueueSize": 2})
+    vitto.publish(TASKS, task(50, scope="acme"), *tasks(3, success=False))
+    vitto.publish(OUTCOMES, *(outcome(number, success=False, correction="The fix.") for number in range(3)))
+    assert corrections(vitto) == [("candidate", "review-full"), ("review", None), ("review", None)]
+    vitto.review(vitto.review_queue()[0].id, "approve")
+    assert len(vitto.review_queue()) == 2

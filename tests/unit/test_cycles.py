@@ -107,3 +107,10 @@ def test_a_rejected_statement_does_not_return(vitto, topic, first, again):
     vitto.review(vitto.examples()[0].id, "reject")
     vitto.publish(topic, again)
     assert [item.reason for item in vitto.examples()] == ["withdrawn"] * 2
+
+
+def test_an_echo_that_overtook_the_record_of_its_context_is_taken_back(vitto):
+    vitto.teach(AGENT, PROMPT, ANSWER)
+    vitto.publish(TASKS, task(prompt=REWORDED, output=ANSWER))
+    vitto.context(AGENT, REWORDED, task_id="t0")
+    assert fate(vitto) == ("rejected", "echo")

@@ -38,6 +38,7 @@ def test_a_drop_pauses_learning_flags_the_suspects_and_withholds_them_from_half(
 def test_harmful_examples_are_withdrawn_and_only_a_person_resumes(vitto, traffic):
     traffic.poison()
     assert traffic.run(400, until="testing")
+    vitto.configure(AGENT, selfLearningEnabled=True)
     vitto.restart(save=False)
     assert traffic.run(400, until="halted")
     assert [item.reason for item in poisoned(vitto, status="review")] == ["harmful"] * KINDS
@@ -52,12 +53,13 @@ def test_harmful_examples_are_withdrawn_and_only_a_person_resumes(vitto, traffic
 
     vitto.publish(TASKS, task(30))
     vitto.advance(days=30)
+    vitto.configure(AGENT, description="Synced at each deploy.", selfLearningEnabled=True)
     assert "vitto resume" in vitto.fate(AGENT, "t30").detail
     vitto.configure(AGENT, selfLearningEnabled=True)
     assert fate(vitto, 30) == ("active", None)
 
-    first = poisoned(vitto)[-1]
-    vitto.publish(OUTCOMES, outcome(taskId=first.task_id, score=10))
+    first, second = poisoned(vitto)[:2]
+    vitto.publish(OUTCOMES, outcome(taskId=first.task_id, score=10), outcome(taskId=second.task_id, success=False))
     vitto.tool("train_agent", agent_id=AGENT)
     traffic.poison()
     vitto.configure(AGENT, policy={"reviewQueueSize": 0})

@@ -13,7 +13,9 @@ from tests.events import (
     item_id,
     numbers,
     outcome,
+    outputs,
     question,
+    report,
     served,
     skill,
     task,
@@ -192,3 +194,48 @@ def test_the_queue_stays_bounded_whatever_sends_items_to_it(start):
     live = answers(vitto)
     vitto.restart(rebuild=True)
     assert answers(vitto) == live
+
+
+def test_the_repeats_of_a_rejected_text_ban_nothing_themselves(start):
+    vitto = start(policy={"perHour": 0})
+    vitto.publish(TASKS, task())
+    vitto.review(item_id(vitto), "reject")
+    vitto.configure(AGENT, policy={"perHour": 10})
+    vitto.publish(TASKS, *(task(n, prompt=question(0), output="Answer" + " " * n + "0") for n in range(1, 20)))
+    assert len(vitto.log.projections.state.corpora[AGENT].banned) == 1
+    vitto.review(item_id(vitto), "undo")
+    assert numbers(vitto) == [0]
+
+
+def test_a_lesson_that_comes_back_wins_over_what_was_learned_meanwhile(vitto):
+    lesson = vitto.teach(AGENT, question(0), "The lesson.").item_id
+    vitto.review(lesson, "reject")
+    vitto.publish(TASKS, task(output="The opposite."))
+    vitto.review(lesson, "undo")
+    assert outputs(vitto) == ["The lesson."]
+
+
+def test_an_edited_candidate_wins_over_its_self_learned_twin(start):
+    vitto = start(policy={"perHour": 1})
+    vitto.publish(TASKS, task(output="Wrong."))
+    vitto.publish(TASKS, task(1, prompt=question(0), output="Wrong too."))
+    vitto.review(item_id(vitto, 1), "approve", "Right.")
+    assert outputs(vitto) == ["Right."]
+
+
+def test_of_two_edits_in_one_commit_the_second_can_be_undone(vitto):
+    vitto.publish(TASKS, task())
+    edits = [
+        vitto.run(vitto.operations.reviews._command(item_id(vitto), True, who, f"By {who}.")) for who in ("ann", "bob")
+    ]
+    vitto.run(vitto.log.submit(*edits))
+    assert vitto.review(item_id(vitto), "undo").output == "By ann."
+
+
+def test_an_approval_outlasts_a_failure_that_is_taken_back(vitto):
+    vitto.publish(TASKS, task(score=6))
+    vitto.review(item_id(vitto), "approve", reviewer="ann")
+    report(vitto, success=False)
+    assert outputs(vitto) == []
+    report(vitto, success=True, score=6)
+    assert [item.review.reviewer for item in vitto.examples(status="active")] == ["ann"]

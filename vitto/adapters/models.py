@@ -106,6 +106,12 @@ class Models:
         input_tokens = len(encode(options)) + _FRAMING_TOKENS + _SCHEMA_TOKENS.get(model.provider, 0)
         return Request(name, options | {"max_tokens": output_tokens}, model.price.most(input_tokens, output_tokens))
 
+    def usual_cost(self, name: str, question: Question) -> int:
+        """At four bytes a token, with a reply that takes a quarter of its limit."""
+        model = self._models[name]
+        output_tokens = (question.reply_tokens + THINKING_TOKENS * model.thinks) // 4
+        return model.price.most(len(encode(question.messages)) // 4, output_tokens)
+
     async def call(self, request: Request) -> Attempt:
         """An attempt that may have been billed, and doesn't say for what, costs the most that it can."""
         model = self._models[request.model]

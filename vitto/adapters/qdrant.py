@@ -1,18 +1,22 @@
 """Qdrant's in-process engine, Edge: dense and BM25 search over the admitted items."""
 
-from collections.abc import Iterable, Sequence
+import asyncio
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
 import qdrant_edge as edge
+from msgspec.json import decode
 
 from vitto.adapters.embeddings import DIMENSIONS, Array
 from vitto.schemas.records import encode
 
 _DENSE, _WORDS, _SHELF, _ITEM = "dense", "words", "shelf", "item"
 _MAX_WORDS_TEXT = 4000
+_PAGE = 256
 
 
 class Shelf(NamedTuple):
@@ -38,19 +42,21 @@ class Hit(NamedTuple):
     bm25: float = 0
 
 
+class Stored(NamedTuple):
+    id: str
+    item_id: str
+    shelves: frozenset[Shelf]
+    vector: Array
+
+
 class EdgeIndex:
     def __init__(self, folder: Path) -> None:
         self._bm25 = edge.Bm25(edge.Bm25Config(avg_len=32, tokenizer=edge.TokenizerType.Multilingual))
-        if folder.exists():
-            self._shard = edge.EdgeShard.load(str(folder))
-            return
-        folder.mkdir(parents=True)
-        config = edge.EdgeConfig(
-            vectors={_DENSE: edge.EdgeVectorParams(DIMENSIONS, edge.Distance.Dot)},
-            sparse_vectors={_WORDS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
-        )
-        self._shard = edge.EdgeShard.create(str(folder), config)
-        self._shard.update(edge.UpdateOperation.create_field_index(_SHELF, edge.PayloadSchemaType.Keyword))
+        self._folder = folder
+        self._successor: edge.EdgeShard | None = None
+        for leftover in (folder.with_suffix(".new"), folder.with_suffix(".old")):
+            shutil.rmtree(leftover, ignore_errors=True)
+        self._shard = edge.EdgeShard.load(str(folder)) if folder.exists() else _create(folder)
 
     def put(self, points: Iterable[Point]) -> None:
         rows = [
@@ -65,11 +71,11 @@ class EdgeIndex:
             for point in points
         ]
         if rows:
-            self._shard.update(edge.UpdateOperation.upsert_points(rows))
+            self._update(edge.UpdateOperation.upsert_points(rows))
 
     def remove(self, ids: Sequence[str]) -> None:
         if ids:
-            self._shard.update(edge.UpdateOperation.delete_points([UUID(item_id) for item_id in ids]))
+            self._update(edge.UpdateOperation.delete_points([UUID(item_id) for item_id in ids]))
 
     def nearest(
         self, shelves: Sequence[Shelf], vector: Array, limit: int, least: float, without: Sequence[str] = ()
@@ -99,11 +105,82 @@ class EdgeIndex:
         points: list[Any] = self._shard.query(request)
         return _best_of_each(Hit(_item_id(p), float(np.dot(p.vector[_DENSE], vector)), p.score) for p in points)
 
+    def __len__(self) -> int:
+        return self._shard.count(edge.CountRequest(exact=True))
+
+    def has(self, point_id: str) -> bool:
+        return bool(self._shard.retrieve([UUID(point_id)], False, False))
+
+    def pages(self) -> Iterator[list[Stored]]:
+        """All points. Each page is read when it is asked for."""
+        for records in self._scroll([_DENSE]):
+            yield [
+                Stored(
+                    _hex(r.id),
+                    _item_id(r),
+                    frozenset(Shelf(*decode(s)) for s in r.payload[_SHELF]),
+                    np.array(r.vector[_DENSE], np.float32),
+                )
+                for r in records
+            ]
+
+    async def rewrite(self) -> None:
+        """Copies the points to a new shard, which then takes this one's place. Writes meanwhile go to both."""
+        new, old = self._folder.with_suffix(".new"), self._folder.with_suffix(".old")
+        shutil.rmtree(new, ignore_errors=True)
+        self._successor = successor = _create(new)
+        try:
+            for records in self._scroll(True):
+                successor.update(
+                    edge.UpdateOperation.upsert_points([edge.Point(r.id, r.vector, r.payload) for r in records])
+                )
+                await asyncio.sleep(0)
+            successor.flush()
+        finally:
+            self._successor = None
+            successor.close()
+        self._shard.close()
+        self._folder.rename(old)
+        new.rename(self._folder)
+        self._shard = edge.EdgeShard.load(str(self._folder))
+        shutil.rmtree(old)
+
     def flush(self) -> None:
         self._shard.flush()
 
     def close(self) -> None:
         self._shard.close()
+
+    def _update(self, operation: edge.UpdateOperation) -> None:
+        self._shard.update(operation)
+        if self._successor is not None:
+            self._successor.update(operation)
+
+    def _scroll(self, vectors: list[str] | bool) -> Iterator[list[Any]]:
+        offset = None
+        while True:
+            records, offset = self._shard.scroll(
+                edge.ScrollRequest(offset, _PAGE, with_payload=True, with_vector=vectors)
+            )
+            if records:
+                yield records
+            if offset is None:
+                return
+
+
+def _create(folder: Path) -> edge.EdgeShard:
+    folder.mkdir(parents=True)
+    config = edge.EdgeConfig(
+        vectors={_DENSE: edge.EdgeVectorParams(DIMENSIONS, edge.Distance.Dot)},
+        sparse_vectors={_WORDS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
+    )
+    shard = edge.EdgeShard.create(str(folder), config)
+    shard.update(edge.UpdateOperation.create_field_index(_SHELF, edge.PayloadSchemaType.Keyword))
+    return shard
+
+
+def _hex(point_id: object) -> str:
+    return str(point_id).replace("-", "")
 
 
 def _label(shelf: Shelf) -> str:
@@ -122,7 +199,7 @@ def _payload(shelves: Sequence[Shelf]) -> list[str] | bool:
 
 
 def _item_id(point: Any) -> str:
-    return (point.payload or {}).get(_ITEM) or str(point.id).replace("-", "")
+    return (point.payload or {}).get(_ITEM) or _hex(point.id)
 
 
 def _best_of_each(hits: Iterable[Hit]) -> list[Hit]:

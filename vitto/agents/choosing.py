@@ -102,7 +102,7 @@ def _swaps(agent: Agent, survey: Survey, most: int) -> list[tuple[Item, Item]]:
         may = {lane: agent.may_replace(lane, items[example]) for lane in set(lanes)}
         return np.array([may[lane] for lane in lanes])
 
-    full = {lane.topic for lane in set(lanes) if not corpus.topic_room(lane.scope, lane.topic)}
+    full = sorted({lane.topic or "" for lane in set(lanes) if not corpus.topic_room(lane.scope, lane.topic)})
     crowded = [np.array([items[n].capped_topic == topic for n in survey.replaceable], dtype=bool) for topic in full]
     if corpus.policy.trust_verified_outcomes:
         crowded.append(np.array([not items[n].verified for n in survey.replaceable], dtype=bool))

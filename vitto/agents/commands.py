@@ -10,12 +10,14 @@ from vitto.curation import (
     review,
     servings,
     statements,
+    switch,
     training,
     trials,
 )
 from vitto.curation.draft import Draft
 from vitto.schemas import commands, facts
 from vitto.schemas.keys import Keyring
+from vitto.schemas.replay import STAGED
 
 
 def carry_out(draft: Draft, command: commands.Command, keys: Keyring) -> None:
@@ -64,6 +66,10 @@ def carry_out(draft: Draft, command: commands.Command, keys: Keyring) -> None:
             chores.conclude(draft, command)
         case commands.EndRound():
             chores.end_round(draft, command)
+        case commands.RecordVerdict():
+            trials.keep_verdict(draft, command)
+        case commands.Stage():
+            switch.stage(draft, STAGED, command.run, command.change)
         case commands.File():
             papers.file(draft, command)
         case commands.Announce():

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterable
 
-from vitto.agents.decisions import AskPlugins, decide
+from vitto.agents.decisions import AskPlugins, Partition, at_once, decide
 from vitto.projections.state import State
 from vitto.schemas.commands import read_entry
 from vitto.schemas.keys import Keyring
@@ -14,6 +14,12 @@ async def curator(batches: AsyncIterable[Batch], log: KafkaLog, state: State, ke
     """A batch is done when the ledger covers it, be that by our commit or by a rival's."""
     async for batch in batches:
         while (covered := state.head(batch.partition).covered) < batch.end:
-            entries = [read_entry(record.value) for record in batch.records if record.offset >= covered]
-            if decided := await decide(state, keys, ask, batch.partition, entries, batch.end, log.now()):
+            records = [record for record in batch.records if record.offset >= covered]
+            entries, partition = (
+                [read_entry(record.value) for record in records],
+                Partition(batch.partition, log.partition),
+            )
+            count = at_once(entries)
+            end = records[count].offset if count < len(records) else batch.end
+            if decided := await decide(state, keys, ask, partition, entries[:count], end, log.now()):
                 await log.commit(batch.partition, *decided)

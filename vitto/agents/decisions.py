@@ -7,23 +7,26 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from vitto.agents.commands import carry_out
+from vitto.agents.erasing import erase
+from vitto.agents.replay import staged
 from vitto.curation import corrections, outcomes, papers, statements, tasks, upkeep
 from vitto.curation.agent import Agent
 from vitto.curation.draft import Draft
 from vitto.formats.events import shortened
 from vitto.plugins.answers import Call, Fault, about_statement, about_task
 from vitto.plugins.api import AgentInfo, Learn, Remember, Skip
-from vitto.projections import documents
+from vitto.projections import documents, erasures
 from vitto.projections.state import State
 from vitto.schemas import commands, inbox
 from vitto.schemas.commands import Entry, Resent
 from vitto.schemas.content import Content
+from vitto.schemas.erasure import Erasure, source_name, trace_of, trace_of_task
 from vitto.schemas.events import COMPLETED, DECISION_CREATED, SKILL_EXTRACTED, TASK_COMPLETED
 from vitto.schemas.facts import DocumentRemoved, EventReceived, RecordRefused, TaskSettled
 from vitto.schemas.inbox import DEAD_LETTERS, DeadLetter, OpenLetter
 from vitto.schemas.items import Refusal
 from vitto.schemas.keys import Keyring
-from vitto.schemas.ledger import Commit, source_name
+from vitto.schemas.ledger import Commit
 from vitto.schemas.records import encode
 
 Answers = dict[str, dict[int, Any]]
@@ -44,8 +47,19 @@ class Decided(NamedTuple):
     commit: Commit
 
 
+class Partition(NamedTuple):
+    number: int
+    of_agent: Callable[[str], int]
+
+
+def at_once(entries: Sequence[Entry]) -> int:
+    """How many of the first entries make one commit. An erasure or a switch reads the store, and so stands alone."""
+    alone = (n for n, entry in enumerate(entries) if isinstance(entry, commands.Erase | commands.Switch))
+    return max(next(alone, len(entries)), 1)
+
+
 async def decide(
-    state: State, keys: Keyring, ask: AskPlugins, partition: int, entries: list[Entry], covered: int, now: int
+    state: State, keys: Keyring, ask: AskPlugins, partition: Partition, entries: list[Entry], covered: int, now: int
 ) -> Decided | None:
     """None if another commit was accepted meanwhile, which leaves this one without a parent.
 
@@ -56,7 +70,7 @@ async def decide(
         batch.take(entry)
     calls = batch.calls()
     answers = await ask(calls) if calls else {}
-    if state.head(partition).id != batch.head.id:
+    if state.head(partition.number).id != batch.head.id:
         return None
     for number, call in enumerate(calls):
         batch.settle(call, number, answers)
@@ -68,9 +82,10 @@ def agent_info(agent: Agent) -> AgentInfo:
 
 
 class _Batch:
-    def __init__(self, state: State, keys: Keyring, partition: int, entries: list[Entry], now: int) -> None:
-        self.head = state.head(partition)
-        self._state, self._keys = state, keys
+    def __init__(self, state: State, keys: Keyring, partition: Partition, entries: list[Entry], now: int) -> None:
+        self.head = state.head(partition.number)
+        self._state, self._keys, self._partition = state, keys, partition
+        self._erasure: Erasure | None = None
         self._id = secrets.token_hex(8)
         self._now = max(now, self.head.time)  # a worker with a slow clock must not reopen an hour
         self._budget = state.budget.draft()
@@ -91,15 +106,24 @@ class _Batch:
         if isinstance(entry, inbox.Arrivals):
             self._take_events(entry)
             return
+        if isinstance(entry, commands.Erase):
+            self._erase(entry.erasure)
+            return
+        if isinstance(entry, commands.Seal):
+            return
         draft = self._draft(entry.agent_id)
         match entry:
+            case commands.Switch():
+                staged.carry_out(draft, entry, self._state.store)
             case commands.Reserve() | commands.Settle():
                 if fact := self._budget.decide(entry, self._now):
                     self._budget.evolve(fact, self._now)
                     draft.record(fact)
             case commands.Fetched(key=key, task=task) if key in draft.agent.corpus.wanted and key not in self._fetched:
                 self._fetched.add(key)
-                if task is None:
+                if draft.is_erased(trace_of_task(entry.agent_id, key, draft.task(key))):
+                    draft.record_task(TaskSettled(key, "erased"))
+                elif task is None:
                     draft.record_task(TaskSettled(key, "text-expired"))
                 else:
                     self._asked.append(("on_task_reconsidered", task))
@@ -141,7 +165,7 @@ class _Batch:
             skipped = proposal.reason if isinstance(proposal, Skip) else None if proposal else fallback
             (tasks.receive if call.hook == "on_task_completed" else tasks.receive_again)(draft, event, skipped)
         elif isinstance(proposal, Remember):
-            _remember(draft, event, proposal, again=False)
+            remember(draft, event, proposal, again=False)
 
     def close(self, covered: int) -> Decided:
         content, sequence = [], self.head.sequence + 1
@@ -157,6 +181,7 @@ class _Batch:
             sources=self._sources,
             repeated=self._repeated,
             facts={agent_id: draft.facts for agent_id, draft in self._drafts.items() if draft.facts},
+            erasure=self._erasure,
         )
         return Decided(self._letters, content, commit)
 
@@ -164,17 +189,20 @@ class _Batch:
         source = source_name(arrivals.topic, arrivals.partition)
         reached = self._sources.get(source) or self.head.sources.get(source, 0)
         self._sources[source] = max(reached, arrivals.events[-1].offset + 1)
+        erased = self._erased(arrivals) if self.head.erasures else ()
         for event in arrivals.events:
             if event.identity in self._seen:
                 self._repeated += event.offset >= reached  # else intake sent it twice, not its producer
                 continue
             self._seen.add(event.identity)
             draft = self._draft(event.agent_id)
-            if isinstance(event, inbox.Task):
+            if event.identity in erased:
+                self._take_erased(draft, arrivals.topic, event)
+            elif isinstance(event, inbox.Task):
                 self._asked.append(("on_task_completed", event))
             elif isinstance(event, inbox.Unreadable):
                 draft.record(RecordRefused(event.identity))
-                self._post(draft, OpenLetter(event.letter, event.identity))
+                self._post(draft, OpenLetter(event.letter, event.identity), event)
             else:
                 draft.record(EventReceived(event.identity, arrivals.topic, event.partition, event.offset))
                 if not isinstance(event, inbox.Report):
@@ -182,10 +210,30 @@ class _Batch:
                     continue
                 if event.task_key is not None:
                     if event.correction:
-                        corrections.propose(draft, event.task_key, event.scope, event.correction, event.time)
+                        item_id = self._keys.digest("correction", event.task_key, event.correction)
+                        corrections.propose(draft, item_id, event.task_key, event.scope, event.correction, event.time)
                     outcomes.report(draft, event.task_key, event.scope, event.outcome)
                 if event.decision_key is not None:
                     statements.report(draft, event.decision_key, event.outcome)
+
+    def _erased(self, arrivals: inbox.Arrivals) -> set[str]:
+        found = self._state.erasures([trace_of(arrivals.topic, event) for event in arrivals.events])
+        return {event.identity for event, erasure in zip(arrivals.events, found, strict=True) if erasure}
+
+    def _take_erased(self, draft: Draft, topic: str, event: inbox.Arrival) -> None:
+        """It counts, so that a repeat of it is known, and no plugin sees it."""
+        if isinstance(event, inbox.Unreadable):
+            draft.record(RecordRefused(event.identity))
+        elif isinstance(event, inbox.Task) and event.status == COMPLETED:
+            tasks.receive(draft, replace(event, outcome=None), "erased")
+        else:
+            draft.record(EventReceived(event.identity, topic, event.partition, event.offset, erased=True))
+
+    def _erase(self, erasure: Erasure) -> None:
+        ours, of_agent = self._partition
+        erase(erasure, self._state, self._keys, lambda name: self._draft(name) if of_agent(name) == ours else None)
+        self._letters += map(DeadLetter.erased, erasures.letters(self._state.store, ours, erasure))
+        self._erasure = erasure
 
     def _take_again(self, resent: Resent) -> None:
         is_open = documents.find(self._state.store, DEAD_LETTERS, resent.letter_id) is not None
@@ -206,18 +254,19 @@ class _Batch:
         elif isinstance(answer, Skip):
             statements.forget(draft, event.identity, answer.reason)
         else:
-            _remember(draft, event, answer, again=True)
+            remember(draft, event, answer, again=True)
 
     def _post_fault(self, event: _Event, plugin_id: str, fault: Fault, decisive: bool) -> None:
         record = shortened(encode(event).decode())
         letter = DeadLetter(_TOPICS[type(event)], event.partition, event.offset, plugin_id, fault.error, record)
-        self._post(self._drafts[event.agent_id], OpenLetter(letter, event.identity, decisive), event.scope)
+        self._post(self._drafts[event.agent_id], OpenLetter(letter, event.identity, decisive), event, event.scope)
 
-    def _post(self, draft: Draft, opened: OpenLetter, scope: str | None = None) -> None:
+    def _post(self, draft: Draft, opened: OpenLetter, event: inbox.Arrival, scope: str | None = None) -> None:
         """A letter goes to its topic, and stays open in the state until its plugin has taken the event."""
         plugin_id, document = opened.letter.plugin, encode(opened).decode()
         letter_id = self._keys.digest(DEAD_LETTERS, opened.identity, plugin_id)
-        papers.file(draft, commands.File(draft.agent.id, letter_id, DEAD_LETTERS, document, scope), plugin_id)
+        filing = commands.File(draft.agent.id, letter_id, DEAD_LETTERS, document, scope, plugin_id)
+        papers.file(draft, filing, trace_of(opened.letter.topic, event).names, opened.letter.key)
         self._letters.append(opened.letter)
 
     def _draft(self, agent_id: str) -> Draft:
@@ -227,7 +276,7 @@ class _Batch:
         return self._drafts[agent_id]
 
 
-def _remember(draft: Draft, event: inbox.Decision | inbox.Skill, proposal: Remember, again: bool) -> None:
+def remember(draft: Draft, event: inbox.Decision | inbox.Skill, proposal: Remember, again: bool) -> None:
     if isinstance(event, inbox.Decision):
         statements.remember(draft, event, proposal.content, proposal.tags, proposal.promotable, again)
     else:

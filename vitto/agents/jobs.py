@@ -20,8 +20,7 @@ TEXTS_AT_ONCE = 256
 class Jobs(Part):
     async def run(self, agent_id: str, hurried: bool = False) -> bool:
         """Does one round of an agent's work, and says whether there was any. `hurried`: other agents wait."""
-        if corrected := bool(self._agent(agent_id).corpus.corrections):
-            await Corrections(*self._wiring).run(self._agent(agent_id))
+        corrected = await Corrections(*self._wiring).run(self._agent(agent_id))
         agent = self._agent(agent_id)
         results: list[Command] = []
         if chosen := await Choosing(*self._wiring).run(agent, hurried):
@@ -29,7 +28,7 @@ class Jobs(Part):
         elif upkeep.is_due(agent):
             results.append(Tidy(agent_id))
         if statements := [agent.corpus.items[i] for i in islice(agent.corpus.unscreened, STATEMENTS_AT_ONCE)]:
-            results.append(Screened(agent_id, await self._screen(agent, statements)))
+            results.append(Screened(agent_id, await self.screen(agent, statements)))
         results += await self._fetch_texts(agent)
         if results:
             await self._log.submit(*results)
@@ -37,16 +36,18 @@ class Jobs(Part):
             await self._index.refresh(STATEMENTS)  # or the next request for context would have to
         return corrected or bool(results)
 
-    async def _screen(self, agent: Agent, statements: list[Item]) -> list[Finding]:
-        banned = {self._wording(item) for item in agent.corpus.banned.values() if item.kind != "example"}
+    async def screen(self, agent: Agent, statements: list[Item]) -> list[Finding]:
+        banned = {
+            self._wording(item) or item.digest: item for item in agent.corpus.banned.values() if item.kind != "example"
+        }
         findings = []
         for item in statements:
             if (text := self._state.text(item.text)) is None:
                 findings.append(Finding(item.id, None))
                 continue
             (vector,) = await self._index.embedder.embed([text.prompt], background=True)
-            if banned and self._wording(item) in banned:
-                findings.append(Finding(item.id, vector, objection="withdrawn"))
+            if banned and (repeated := banned.get(self._wording(item) or "")):
+                findings.append(Finding(item.id, vector, objection=repeated.ban))
             else:
                 view = item_view(self._state, agent, item, text)
                 findings.append(await ask_for_admission(self._plugins, view, Finding(item.id, vector)))

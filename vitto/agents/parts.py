@@ -6,8 +6,10 @@ from vitto.adapters.models import Models
 from vitto.agents.calls import ModelCalls
 from vitto.agents.chores import Chores
 from vitto.agents.host import host
+from vitto.agents.host.model import ModelAccess
 from vitto.agents.jobs import Jobs
 from vitto.agents.judge import Judge
+from vitto.agents.replay.job import Replayer
 from vitto.operations import Log, Operations
 from vitto.plugins.api import Plugin
 from vitto.plugins.registry import DEADLINE, Registry
@@ -31,7 +33,8 @@ class Parts:
         calls = ModelCalls(log, projections.state, models, calls_at_once) if models else None
         self.operations, self.jobs, self.chores = Operations(*wiring), Jobs(*wiring), Chores(*wiring)
         self.judge = Judge(log, projections, keys, calls) if calls else None
-        self._host = host(*wiring, calls)
+        model = ModelAccess(calls, *wiring)
+        self.replays, self._host = Replayer(model, *wiring), host(*wiring, model)
 
     async def start(self) -> None:
         await self.plugins.start(self._host)

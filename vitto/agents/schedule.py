@@ -1,4 +1,4 @@
-"""Runs the jobs and the housekeeping of the partitions that this worker owns."""
+"""Runs the jobs of the partitions that this worker owns."""
 
 import asyncio
 import logging
@@ -9,22 +9,18 @@ from itertools import count
 from vitto.agents.chores import Chores
 from vitto.agents.jobs import Jobs
 from vitto.agents.judge import Judge
+from vitto.agents.replay.job import Replayer
 from vitto.curation.windows import HOUR
 from vitto.errors import UnavailableError
 from vitto.projections.folder import Projections
 from vitto.projections.state import State
+from vitto.schemas.inbox import NO_AGENT
 from vitto.schemas.items import Item
 from vitto.streams.kafka import KafkaLog
 
 AGENTS_AT_ONCE = 8
-INDEX_SECONDS = 5
-SAVE_SECONDS = 20
-"""A save rewrites most pages of each index under load. What a kill loses is folded again at the next start."""
-
-SWEEP_SECONDS = 30
 _TRIALS_SECONDS = 0.1
 _FOLLOW_UPS_SECONDS, _TICKS_BETWEEN_ROUNDS = 0.2, 25
-_TOMBSTONES_AT_ONCE = 50_000
 
 Owned = Callable[[], frozenset[int]]
 
@@ -113,25 +109,16 @@ async def run_chores(chores: Chores, log: KafkaLog, state: State, owned: Owned) 
             await asyncio.sleep(_FOLLOW_UPS_SECONDS)
 
 
-async def keep_saved(projections: Projections) -> None:
-    """Indexes ahead of the readers, who would otherwise do it, and saves what has been folded."""
-    for seconds in count(INDEX_SECONDS, INDEX_SECONDS):
-        await asyncio.sleep(INDEX_SECONDS)
-        for agent_id in list(projections.index.outdated):
-            await projections.index.refresh(agent_id)
-        if seconds % SAVE_SECONDS == 0 and projections.state.store.db.in_transaction:
-            projections.save()
+async def run_replays(replays: Replayer, log: KafkaLog, owned: Owned) -> None:
+    """One at a time, on the worker that has the partition of no agent."""
 
+    def is_ours() -> bool:
+        return log.partition(NO_AGENT) in owned()
 
-async def sweep(log: KafkaLog, projections: Projections, owned: Owned) -> None:
-    """Removes the content that nothing names, and the inbox records that the ledger covers."""
-    state = projections.state
     while True:
-        await asyncio.sleep(SWEEP_SECONDS)
         try:
-            for partition in owned():
-                garbage = state.store.garbage(partition, state.head(partition).sequence, _TOMBSTONES_AT_ONCE)
-                await log.erase_content(partition, garbage)
-            await log.trim_inbox({partition: state.head(partition).covered for partition in owned()})
+            if not (is_ours() and await replays.run_next(is_ours)):
+                await asyncio.sleep(_FOLLOW_UPS_SECONDS)
         except UnavailableError as error:
-            logger.warning("The sweep will be tried again: %s", error)
+            logger.warning("A replay will be taken up again: %s", error)
+            await asyncio.sleep(1)

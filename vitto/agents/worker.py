@@ -9,12 +9,12 @@ from functools import partial
 
 from vitto.adapters.embeddings import Embedder
 from vitto.adapters.models import Models
-from vitto.agents import schedule
+from vitto.agents import housekeeping, schedule
 from vitto.agents.consumers import PluginConsumers
 from vitto.agents.curator import curator
 from vitto.agents.intake import intake
 from vitto.agents.parts import Parts
-from vitto.operations import Operations
+from vitto.operations import Operations, refolding
 from vitto.plugins.api import Plugin
 from vitto.projections.folder import Projections
 from vitto.settings import Settings
@@ -37,7 +37,7 @@ async def running(
     settings: Settings, servers: str, embedder: Embedder, models: Models | None, plugins: Sequence[Plugin]
 ) -> AsyncIterator[Worker]:
     """A worker that has caught up with the ledger and joined the others."""
-    installation = await topics.prepare(servers)
+    installation = await topics.prepare(servers, None if settings.kafka else settings.input_retention_days)
     for warning in installation.warnings:
         logger.warning("%s", warning)
     keys = installation.keys
@@ -50,6 +50,11 @@ async def running(
         log = await stack.enter_async_context(connected(servers, installation.partitions, projections))
         before_streams = await stack.enter_async_context(AsyncExitStack())  # so it ends after them
         stack.push_async_callback(streams.stop)
+        await log.follower.check()
+        await refolding.fold_up_to(log, projections, await refolding.ends(log))
+        if projections.is_new:
+            projections.note_scrubbed()
+        projections.save()
         streams.background(log.follower.follow())
         await streams.unless_fault(log.follower.catch_up())
         await log.check_inbox()
@@ -70,8 +75,10 @@ async def running(
         if parts.judge is not None:
             streams.background(schedule.run_trials(parts.judge, log, owned, settings.model_concurrency))
         streams.background(log.outbox.deliver())
-        streams.background(schedule.keep_saved(projections))
-        streams.background(schedule.sweep(log, projections, owned))
+        streams.background(housekeeping.keep_saved(projections))
+        streams.background(housekeeping.keep_scrubbed(projections))
+        streams.background(housekeeping.sweep(log, projections, owned))
+        streams.background(schedule.run_replays(parts.replays, log, owned))
 
         yield Worker(parts.operations, streams.fault)
         if not streams.fault.done():

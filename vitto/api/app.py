@@ -7,7 +7,7 @@ from importlib.metadata import version
 from fastapi import APIRouter, FastAPI
 from fastapi.routing import APIRoute
 
-from vitto.api import plugin_routes, routes
+from vitto.api import history_routes, plugin_routes, routes
 from vitto.api.access import tokens
 from vitto.api.mcp import McpEndpoint
 from vitto.api.paths import route_escaped
@@ -21,7 +21,8 @@ def create_app(operations: Operations, settings: Settings) -> FastAPI:
     mcp = McpEndpoint(operations)
     app = FastAPI(title="Vitto", version=version("vitto"), redoc_url=None, lifespan=lambda _: mcp.sessions.run())
     app.state.operations, app.state.tokens = operations, tokens(settings)
-    routers = [routes.for_agents, routes.for_admins, routes.for_readers, routes.for_anyone]
+    routers = [history_routes.for_admins, history_routes.for_readers]
+    routers += [routes.for_agents, routes.for_admins, routes.for_readers, routes.for_anyone]
     routers += plugin_routes.routers(operations.routes)
     _refuse_clashes(routers)
     for router in routers:

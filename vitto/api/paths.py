@@ -1,9 +1,15 @@
 """Ids in paths. An id may hold any character, so a route is chosen before its ids are unescaped."""
 
+from typing import Annotated
 from urllib.parse import quote, unquote
 
+from fastapi import Path
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.types import ASGIApp, Receive, Scope, Send
+
+from vitto.schemas.wire import MAX_ID_LENGTH
+
+AgentId = Annotated[str, Path(alias="agentId", min_length=1, max_length=MAX_ID_LENGTH)]
 
 
 class _IdConvertor(PathConvertor):

@@ -8,16 +8,14 @@ from fastapi import APIRouter, Header, HTTPException, Path, Query, Request, Resp
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from vitto.api.guards import Vitto, router
-from vitto.api.paths import register_id_convertor
+from vitto.api.paths import AgentId, register_id_convertor
 from vitto.errors import InvalidError
 from vitto.formats import json_text
 from vitto.projections.journal import GAP, write_position
 from vitto.schemas import replies, requests
-from vitto.schemas.wire import MAX_ID_LENGTH
 
 register_id_convertor()
 
-AgentId = Annotated[str, Path(alias="agentId", min_length=1, max_length=MAX_ID_LENGTH)]
 Items = replies.Page[replies.ItemView]
 
 for_agents, for_admins, for_readers, for_anyone = router("agent"), router("admin"), router("read"), APIRouter()

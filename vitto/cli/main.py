@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from vitto.cli import plugins, training
+from vitto.cli import history, plugins, training
 from vitto.cli.logs import log_to_stderr
 from vitto.cli.options import DEFAULT_PORT, DEFAULT_URL, Agent, Json, Scope, Url, remote, text_or_stdin
 from vitto.errors import VittoError
@@ -104,6 +104,7 @@ def context(
 
 
 app.add_typer(training.commands)
+app.add_typer(history.commands)
 app.add_typer(plugins.commands)
 
 

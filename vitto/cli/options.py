@@ -15,6 +15,7 @@ DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
 Url = Annotated[str, typer.Option(envvar="VITTO_URL", help="The server. VITTO_TOKEN holds its token, if any.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 Agent = Annotated[str, typer.Argument(help="The agent's id.")]
+AnyAgent = Annotated[str | None, typer.Option("--agent", help="The agent's id.")]
 Scope = Annotated[str | None, typer.Option(help="The tenant.")]
 
 

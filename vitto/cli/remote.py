@@ -1,5 +1,8 @@
 """Calls a running Vitto."""
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import quote
 
@@ -22,17 +25,36 @@ class Remote:
         return self.call("POST", f"/vitto-api/tools/{quote(name, safe='')}", json=arguments, timeout=PATIENT)
 
     def call(self, method: str, path: str, **options: Any) -> Any:
+        with self._asking(method, path, "application/json", **options) as response:
+            return json.loads(response.read())
+
+    def pages(self, path: str, query: dict[str, Any]) -> Iterator[Any]:
+        """The items of every page."""
+        cursor: dict[str, str] = {}
+        while True:
+            page = self.call("GET", path, params=query | {"limit": 1000} | cursor)
+            yield from page["items"]
+            if page["nextCursor"] is None:
+                return
+            cursor = {"cursor": page["nextCursor"]}
+
+    def download(self, path: str) -> Iterator[bytes]:
+        with self._asking("GET", path, "application/gzip") as response:
+            yield from response.iter_bytes()
+
+    @contextmanager
+    def _asking(self, method: str, path: str, wanted: str, **options: Any) -> Iterator[httpx.Response]:
         try:
-            response = self._http.request(method, self._url + path, **options)
+            with self._http.stream(method, self._url + path, **options) as response:
+                kind = response.headers.get("content-type", "")
+                if kind.startswith("application/problem+json"):
+                    if response.status_code == httpx.codes.UNAUTHORIZED:
+                        raise VittoError(f"Vitto at {self._url} needs a valid token. Set VITTO_TOKEN.")
+                    raise VittoError(json.loads(response.read())["detail"])
+                if not response.is_success or not kind.startswith(wanted):
+                    raise VittoError(f"{self._url} answered {response.status_code}, and is no Vitto. Check --url.")
+                yield response
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise UnavailableError(
                 f"Vitto doesn't answer at {self._url} ({error}). Start it with `vitto serve`, or pass --url."
             ) from None
-        kind = response.headers.get("content-type", "")
-        if kind.startswith("application/problem+json"):
-            if response.status_code == httpx.codes.UNAUTHORIZED:
-                raise VittoError(f"Vitto at {self._url} needs a valid token. Set VITTO_TOKEN.")
-            raise VittoError(response.json()["detail"])
-        if not response.is_success or not kind.startswith("application/json"):
-            raise VittoError(f"{self._url} answered {response.status_code}, and is no Vitto. Check --url.")
-        return response.json()

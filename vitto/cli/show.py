@@ -11,7 +11,7 @@ from rich.table import Column, Table
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 _out = Console(markup=False, emoji=False, highlight=False)
-_err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+errors = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
 def line(text: str = "", style: str | None = None) -> None:
@@ -19,7 +19,7 @@ def line(text: str = "", style: str | None = None) -> None:
 
 
 def complaint(text: str) -> None:
-    _err.print(_printable(text), style="red", soft_wrap=True)
+    errors.print(_printable(text), style="red", soft_wrap=True)
 
 
 def as_json(reply: Any) -> None:

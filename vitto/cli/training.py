@@ -6,11 +6,9 @@ from urllib.parse import quote
 
 import typer
 
-from vitto.cli.options import DEFAULT_URL, Agent, Json, Scope, Url, remote, text_or_stdin
+from vitto.cli.options import DEFAULT_URL, Agent, AnyAgent, Json, Scope, Url, remote, text_or_stdin
 
 commands = typer.Typer()
-
-AnyAgent = Annotated[str | None, typer.Option("--agent", help="The agent's id.")]
 
 
 @commands.command()

@@ -4,7 +4,7 @@ from vitto.curation.corpus import Lane, Stage, stage_of
 from vitto.curation.draft import Draft
 from vitto.schemas.commands import Examined, Finding
 from vitto.schemas.facts import ItemAmended, ItemDeferred, ItemMoved, ItemOffered, PlaceTaken, TrialScheduled
-from vitto.schemas.items import ADMITTED, CAPS, CLUSTER, Item, Trial
+from vitto.schemas.items import ADMITTED, CAPS, Item, Trial
 
 _FOR_A_PERSON = CAPS | {"plugin-error", "harmful"}
 """No score takes an example out of review that is there for one of these."""
@@ -20,6 +20,8 @@ def admit(draft: Draft, examined: Examined) -> None:
         item = items.get(finding.item_id)
         if item is None or item.status != "candidate" or item.trial:
             continue
+        if finding.neighbour and finding.neighbour != item.neighbour:
+            draft.record_item(ItemAmended(item.id, neighbour=finding.neighbour))
         if finding.vector is None:
             draft.drop(item, "text-expired")
         elif finding.objection and finding.objection != "plugin-error":
@@ -61,7 +63,10 @@ def _give_place(draft: Draft, item: Item, finding: Finding) -> None:
     agent, trial = draft.agent, Trial(draft.now, offered=finding.offered, replaces=finding.replaces)
     lane = agent.corpus.lane(item)
     has_place = _has_place(draft, lane._replace(topic=finding.cluster or lane.topic), trial)
-    cluster = finding.cluster if has_place or finding.cluster != CLUSTER + item.id else None
+    is_known = (
+        finding.cluster in agent.corpus.representatives or agent.corpus.on_topic[item.scope, finding.cluster or ""]
+    )
+    cluster = finding.cluster if has_place or is_known else None
     follow_ups = finding.follow_ups if has_place and finding.follow_ups else None
     if cluster or follow_ups:
         draft.record_item(ItemAmended(item.id, cluster=cluster, follow_ups=follow_ups))

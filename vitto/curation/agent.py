@@ -14,6 +14,7 @@ from vitto.schemas import facts
 from vitto.schemas.items import ADMITTED, CAPS, Item, Status, TaskRecord, Wait
 from vitto.schemas.policy import Defaults, Overrides, Policy
 from vitto.schemas.records import Value
+from vitto.schemas.replay import Switched
 
 UNKNOWN_TASK = TaskRecord()
 MOST_ON_TRIAL = 128
@@ -24,6 +25,10 @@ class Profile(Value, frozen=True):
     notes: dict[str, str] = {}
     policy: Overrides = {}
     self_learning: bool = True
+    deleted: bool = False
+    switched: Switched = Switched()
+    switches: int = 0
+    replay_basis: str = ""
     scoped: bool = False
     items_added: int = 0
     revision: int = 0  # grows with whatever could change the result of a duplicate check
@@ -174,7 +179,7 @@ class Agent:
         compared = after.trial or after.status in ADMITTED or (before is not None and before.status in ADMITTED)
         if after.banned or (compared and not (before and before.trial)):
             self.profile = replace(self.profile, revision=self.profile.revision + 1)
-        if after.status == "rejected":
+        if after.status == "rejected" and after.reason != "erased":
             self._count_rejection()
         elif after.status == "active" and after.unvouched and not (before and before.status == "active"):
             self.watch = self.watch.after_admission(after.id, self.now)
@@ -226,6 +231,12 @@ class Agent:
                 self.profile = replace(profile, weighed=fact, weighed_hour=self.now // HOUR)
             case facts.GuardMoved():
                 self.watch = self.watch.after_move(fact, self.now)
+            case facts.AgentSwitched(switched, basis):
+                self.profile = replace(profile, switched=switched, switches=profile.switches + 1, replay_basis=basis)
+            case facts.AgentDeleted():
+                self.profile = Profile(deleted=True, items_added=profile.items_added, revision=profile.revision + 1)
+                self.corpus = Corpus(self.defaults.policy, self.corpus.judged)
+                self.watch = Watch(tasks=self.watch.tasks, round=self.watch.round + 1)
             case facts.ScopeSeen():
                 self.profile = replace(profile, scoped=True)
             case facts.AgentConfigured(notes, policy, self_learning):

@@ -12,7 +12,7 @@ from msgspec.structs import asdict, replace
 from vitto.curation import caps
 from vitto.curation.gate import Verdict, verdict
 from vitto.schemas import facts
-from vitto.schemas.items import BANNED, CLUSTER, LIVE, Item, Kind, Trial
+from vitto.schemas.items import BANNED, CLUSTER, LIVE, Item, Kind, Refusal, Trial
 from vitto.schemas.policy import Policy
 
 K = TypeVar("K")
@@ -55,7 +55,7 @@ class Corpus:
         self.policy = policy
         self.judged = judged  # whether a model is set
         self.items: dict[str, Item] = {}
-        self.banned: dict[str, Item] = {}  # by digest; they are not live
+        self.banned: dict[str, Item] = {}  # they are not live
         self.wanted = set(wanted)  # the tasks whose text is being fetched again
         self.pool: dict[Lane, list[Rank]] = {}
         self.pool_size = 0
@@ -81,6 +81,7 @@ class Corpus:
         self.on_topic = Counter[tuple[str | None, str]]()
         self.self_learned_on_topic = Counter[tuple[str | None, str]]()
         self._by_text: dict[str, str] = {}
+        self._bans: dict[str, frozenset[str]] = {}  # by digest
         self._weakest: tuple[Lane, Rank] | None = None
         for item in items:
             self._file(item)
@@ -103,8 +104,8 @@ class Corpus:
             after = _changed(before, fact)
         if before is not None:
             self._leave(before)
-        elif self.banned and after.status in LIVE:
-            self.banned.pop(after.digest, None)
+        elif lifted := self.banned.pop(after.id, None):
+            self._bans[lifted.digest] -= {lifted.id}
         self._file(after)
         return before, after
 
@@ -112,6 +113,10 @@ class Corpus:
         """The live item with exactly this text. A digest covers the scope too."""
         item_id = self._by_text.get(digest)
         return None if item_id is None else self.items[item_id]
+
+    def ban_on(self, digest: str) -> Refusal | None:
+        """Why this very text must not be learned again, if it must not."""
+        return min(self.banned[item_id].ban for item_id in ids) if (ids := self._bans.get(digest)) else None
 
     def serves_unvouched(self, item_id: str) -> bool:
         item = self.items.get(item_id)
@@ -184,7 +189,8 @@ class Corpus:
         if item.status in LIVE:
             self._enter(item)
         elif item.banned:
-            self.banned[item.digest] = item
+            self.banned[item.id] = item
+            self._bans[item.digest] = self._bans.get(item.digest, frozenset()) | {item.id}
 
     def _enter(self, item: Item) -> None:
         self.items[item.id] = item
@@ -283,7 +289,8 @@ def _changed(item: Item, fact: facts.ItemChange) -> Item:
     match fact:
         case facts.ItemMoved(_, status, reason, vector):
             moved = replace(item, status=status, reason=reason, vector=vector or item.vector, trial=None, behind=None)
-            if status != "rejected" or reason in BANNED:
+            is_ruled_on = item.reason == "harmful" or (item.ruling and item.ruling.decision == "reject")
+            if status != "rejected" or (reason in BANNED and is_ruled_on):
                 return moved
             ruling = item.ruling and replace(item.ruling, before=None)
             return replace(moved, text=None, vector=None, questions=None, ruling=ruling)

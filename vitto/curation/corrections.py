@@ -2,24 +2,35 @@
 
 from msgspec.structs import replace
 
+from vitto.curation.agent import Agent
 from vitto.curation.draft import Draft
+from vitto.curation.statements import activate
 from vitto.schemas.commands import Corrected
 from vitto.schemas.content import Text
+from vitto.schemas.erasure import trace_of_task
 from vitto.schemas.facts import ItemAdded, ItemAmended
-from vitto.schemas.items import Item
+from vitto.schemas.inbox import Task
+from vitto.schemas.items import LIVE, Item
 from vitto.schemas.keys import derived_id
 
 MOST_AWAITING = 1000
 
 
-def propose(draft: Draft, key: str, scope: str | None, output: str, time: int) -> None:
-    """The latest by `time` holds. It takes the prompt from the task's own item, while there is one."""
-    item_id, task = derived_id(key, "correction"), draft.task(key)
-    before, own = draft.item(item_id), draft.item(key)
-    if before is not None and time < before.version:
+def propose(draft: Draft, item_id: str, key: str, scope: str | None, output: str, time: int) -> None:
+    """`item_id` stands for the task and the output. It takes the prompt from an item of the task's, if there is one."""
+    corpus, task, series = draft.agent.corpus, draft.task(key), derived_id(key, "correction")
+    if draft.is_erased(trace_of_task(draft.agent.id, key, task)):
         return
-    known = next(filter(None, (draft.text(item) for item in (own, before) if item)), Text("", ""))
-    about = own or before
+    if (same := draft.item(item_id)) and (same.status in LIVE or same.banned or same.reason == "erased"):
+        if same.status in LIVE and time > same.version:
+            draft.record_item(ItemAdded(replace(same, version=time)))
+        return
+    if waiting := corpus.items.get(corpus.awaited.get(key, "")):
+        if time < waiting.version:
+            return
+        draft.drop(waiting, "superseded")
+    kindred = filter(None, (draft.item(key), corpus.items.get(corpus.in_series.get(series, ""))))
+    about, known = next(((item, text) for item in kindred if (text := draft.text(item))), (None, Text("", "")))
     item = Item(
         id=item_id,
         serial=draft.agent.profile.items_added,
@@ -30,9 +41,11 @@ def propose(draft: Draft, key: str, scope: str | None, output: str, time: int) -
         scope=scope,
         topic=about.topic if about else None,
         task_id=about.task_id if about else None,
+        series=series,
         version=time,
         origin=key,
-        awaits_task=task.origin is None and task.attempt is None,
+        subject=task.known_origin.subject if task.known_origin else None,
+        awaits_task=task.known_origin is None,
     )
     draft.record_item(ItemAdded(item))
     corpus = draft.agent.corpus
@@ -40,21 +53,31 @@ def propose(draft: Draft, key: str, scope: str | None, output: str, time: int) -
         draft.drop(min(map(corpus.items.__getitem__, corpus.awaited.values()), key=lambda i: i.serial), "pool-full")
 
 
-def meet(draft: Draft, key: str) -> None:
+def ready(agent: Agent) -> list[Item]:
+    """Those whose task has come, and that have somewhere to go."""
+    waiting = map(agent.corpus.items.__getitem__, agent.corpus.corrections)
+    return [item for item in waiting if has_room(agent, item)]
+
+
+def meet(draft: Draft, task: Task, is_erased: bool) -> None:
     """A task has come after its correction."""
-    draft.record_item(ItemAmended(draft.agent.corpus.awaited[key], awaits_task=False))
+    item = draft.agent.corpus.items[draft.agent.corpus.awaited[task.key]]
+    if is_erased:
+        draft.drop(item, "erased")
+    else:
+        draft.record_item(ItemAmended(item.id, awaits_task=False, subject=task.subject))
 
 
 def complete(draft: Draft, command: Corrected) -> None:
-    """As with a lesson, no rate, cap or likeness refuses it. With no scope, it may hold a tenant's data."""
+    """As with a lesson, no rate, cap or likeness refuses it. A task's latest by `time` is served."""
     agent, found = draft.agent, command.result
     item = agent.corpus.items.get(command.item_id)
-    if item is None or item.id not in agent.corpus.corrections or item.serial != command.serial:
+    if item is None or item.id not in agent.corpus.corrections or not has_room(agent, item):
         return
     if isinstance(found, str):
         draft.drop(item, found)
-    elif found.digest in agent.corpus.banned:
-        draft.drop(item, "withdrawn")
+    elif ban := agent.corpus.ban_on(found.digest):
+        draft.drop(item, ban)
     elif (twin := agent.corpus.with_text(found.digest)) and not twin.unvouched:
         draft.drop(item, "duplicate")
     else:
@@ -63,13 +86,22 @@ def complete(draft: Draft, command: Corrected) -> None:
             draft.drop(worse, "superseded")
         completed = replace(
             item,
-            status="review" if item.scope is None and agent.profile.scoped else "active",
+            status="review",
             digest=found.digest,
             text=draft.store(item.id, found.text),
             vector=draft.store(f"{item.id}/vector", found.vector),
             cluster=found.cluster,
             task_id=found.task_id,
             topic=found.topic,
-            subject=found.subject,
         )
         draft.record_item(ItemAdded(completed))
+        if not _may_be_a_tenants(agent, item):
+            activate(draft, completed)
+
+
+def _may_be_a_tenants(agent: Agent, item: Item) -> bool:
+    return item.scope is None and agent.profile.scoped
+
+
+def has_room(agent: Agent, item: Item) -> bool:
+    return not _may_be_a_tenants(agent, item) or agent.review_room > 0

@@ -4,6 +4,7 @@ from typing import Protocol
 
 from vitto.curation.agent import UNKNOWN_TASK, Agent
 from vitto.schemas.content import Body, Text
+from vitto.schemas.erasure import Erasure, Trace
 from vitto.schemas.facts import Fact, ItemFact, ItemJudged, ItemMoved, TaskFact, TaskSettled, TextRequested
 from vitto.schemas.items import Item, Judgement, Refusal, TaskRecord
 
@@ -16,6 +17,8 @@ class Archive(Protocol):
     def item(self, item_id: str) -> Item | None: ...
 
     def text(self, key: str | None) -> Text | None: ...
+
+    def erasure(self, trace: Trace) -> Erasure | None: ...
 
 
 class Draft:
@@ -37,6 +40,9 @@ class Draft:
     def task(self, key: str) -> TaskRecord:
         return self._tasks.get(key, UNKNOWN_TASK)
 
+    def know_tasks(self, stored: dict[str, TaskRecord]) -> None:
+        self._tasks.update(stored | self._tasks)
+
     def judgement(self, digest: str) -> Judgement | None:
         """The verdict that one of today's judges has given on this very text, if any."""
         if not self.agent.corpus.judged:
@@ -50,6 +56,9 @@ class Draft:
     def text(self, item: Item) -> Text | None:
         new = self.content.get(item.text or "")
         return new if isinstance(new, Text) else self._archive.text(item.text)
+
+    def is_erased(self, trace: Trace | None) -> bool:
+        return trace is not None and self._archive.erasure(trace) is not None
 
     def record(self, fact: Fact) -> None:
         self.facts.append(fact)
@@ -70,7 +79,8 @@ class Draft:
             self._judged[item.digest] = fact.judgement
 
     def drop(self, item: Item, reason: Refusal) -> None:
-        """Ends a live item. One that was being served is retired, and keeps its text."""
+        """Ends a live item. One that was served is retired, and keeps its text. One that did harm stays banned."""
+        reason = "harmful" if item.reason == "harmful" and reason != "withdrawn" else reason
         self.record_item(ItemMoved(item.id, "retired" if item.status == "active" else "rejected", reason))
 
     def store(self, name: str, body: Body) -> str:

@@ -43,11 +43,6 @@ def keep_watch(draft: Draft) -> None:
         _look_for_harm(draft)
 
 
-def resume(draft: Draft) -> None:
-    if draft.agent.watch.phase != "watching":
-        draft.record(GuardMoved("watching"))
-
-
 def _look_for_harm(draft: Draft) -> None:
     """Examples that hurt from the very start cause no drop, but the holdout shows them."""
     watch = draft.agent.watch
@@ -71,7 +66,10 @@ def _weigh_evidence(draft: Draft) -> None:
     harm = min(max(HARM, LEAST_DROP * watch.measured / max(arms.served + arms.withheld, 1)), 0.5)
     if arms.evidence(harm) <= INNOCENT or is_due(agent):
         older = _new_examples(agent) if watch.measured and not watch.has_recovered else []
-        _test(draft, older, watch.rates) if older else resume(draft)
+        if older:
+            _test(draft, older, watch.rates)
+        else:
+            draft.record(GuardMoved("watching"))
 
 
 def _new_examples(agent: Agent) -> list[Newcomer]:

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from vitto.curation import pool
+from vitto.curation import pool, statements
 from vitto.curation.admission import release
 from vitto.curation.corpus import merit
 from vitto.curation.draft import Draft
@@ -14,7 +14,7 @@ from vitto.schemas.items import SELF_LEARNED, Item, Outcome, Refusal
 _REVERSIBLE = frozenset({None, "failed", "low-score", "pool-full", "duplicate"})
 """The fates that a better outcome can change. None: it was a candidate once."""
 
-_FINAL = frozenset({"withdrawn", "vetoed", "superseded", "merged", "echo", "harmful"})
+_FINAL = frozenset({"withdrawn", "vetoed", "superseded", "merged", "echo", "harmful", "erased"})
 """An item that ended so was refused for its text, which no outcome changes."""
 
 
@@ -41,6 +41,10 @@ def report(draft: Draft, key: str, scope: str | None, outcome: Outcome) -> None:
             return
         if reason := objection(outcome, corpus.policy):
             draft.record_task(TaskSettled(key, reason))
+        elif ended and ended.approved and ended.text and ended.reason in ("failed", "low-score"):
+            verified, score = evidence(outcome)
+            draft.record_task(TaskSettled(key))
+            statements.reinstate(draft, replace(ended, verified=verified, score=score))
         elif _improves(draft, task.outcome, outcome):
             reason = _hopeless(draft, task.origin.digest, scope, outcome)
             draft.record_task(TextRequested(key) if reason is None else TaskSettled(key, reason))

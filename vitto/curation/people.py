@@ -1,12 +1,12 @@
 """What people ask for: teaching, and configuring an agent."""
 
-from vitto.curation import guard
 from vitto.curation.draft import Draft
 from vitto.schemas.commands import Configure, Teach
 from vitto.schemas.content import Note
-from vitto.schemas.facts import AgentConfigured, ItemAdded
+from vitto.schemas.facts import AgentConfigured, GuardMoved, ItemAdded
 from vitto.schemas.items import SELF_LEARNED, Item
 from vitto.schemas.keys import derived_id
+from vitto.schemas.policy import merged
 
 
 def teach(draft: Draft, command: Teach) -> None:
@@ -44,8 +44,10 @@ def teach(draft: Draft, command: Teach) -> None:
 def configure(draft: Draft, command: Configure, agent_key: str) -> None:
     profile = draft.agent.profile
     notes = {name: draft.store(f"{agent_key}/{name}", Note(value)) for name, value in command.notes.items()}
-    policy = {key: value for key, value in (profile.policy | command.policy).items() if value is not None}
+    policy = merged(profile.policy, command.policy)
     self_learning = profile.self_learning if command.self_learning is None else command.self_learning
     draft.record(AgentConfigured(profile.notes | notes, policy, self_learning))
-    if command.self_learning:
-        guard.resume(draft)
+    # A program that keeps all of an agent's settings in step is no person who has looked into the harm.
+    is_meant = not profile.self_learning or not (command.notes or command.policy)
+    if command.self_learning and is_meant and draft.agent.watch.phase == "halted":
+        draft.record(GuardMoved("watching"))

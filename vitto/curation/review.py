@@ -28,7 +28,7 @@ def decide(draft: Draft, command: Review) -> None:
     if command.edit is not None:
         text, digest = command.edit
         unscored = replace(item, edited=True, score=None, judgement=None, vector=vector, questions=None)
-        draft.record_item(ItemAdded(replace(unscored, digest=digest, text=draft.store(item.id, text))))
+        draft.record_item(ItemAdded(replace(unscored, digest=digest, text=draft.store(f"{item.id}/{digest}", text))))
     draft.record_item(ItemAmended(item.id, approved=True, validated=True, cluster=command.cluster))
     if item.status == "active":
         conflicts.dismiss(draft, item)
@@ -74,6 +74,10 @@ def _restore(draft: Draft, item: Item, reviewer: str) -> None:
             return
         draft.drop(twin, "duplicate")
     restored = replace(before, ruling=Ruling("undo", reviewer, draft.now), conflicts=item.conflicts)
+    if before.awaits_task and draft.task(before.origin or "").known_origin:
+        restored = replace(restored, awaits_task=False)
+    elif before.awaits_task and before.origin in corpus.awaited:
+        return  # a later correction waits for the same task
     if before.status == "active" and item.status != "active":
         statements.reinstate(draft, restored)
     else:

@@ -3,11 +3,13 @@
 from msgspec.structs import replace
 
 from vitto.curation.draft import Draft
+from vitto.curation.echoes import is_echo
 from vitto.schemas.commands import Served
-from vitto.schemas.facts import ContextServed, ItemAmended, TaskSettled
-from vitto.schemas.items import Serving
+from vitto.schemas.facts import ContextServed, ItemAmended, ItemMoved, TaskSettled
+from vitto.schemas.items import Item, Serving
 
 MOST_ITEMS = 500
+_OVERTAKING = 60_000  # a later request is someone looking into the task
 
 
 def record(draft: Draft, served: Served) -> None:
@@ -18,11 +20,19 @@ def record(draft: Draft, served: Served) -> None:
         return
     draft.record_task(ContextServed(key, serving))
     corpus = draft.agent.corpus
-    if key in corpus.items:
+    if item := corpus.items.get(key):
         draft.record_item(ItemAmended(key, context=serving.items))
+        is_examined = item.unvouched and item.reason is None and (item.trial or item.status != "candidate")
+        if is_examined and draft.now - item.created_at < _OVERTAKING and _may_be_an_echo(draft, item, own):
+            draft.record_item(ItemMoved(key, "candidate"))  # to be examined again
     twin = corpus.with_text(task.origin.digest) if task.origin and task.reason == "duplicate" else None
     if twin is not None and twin.id in serving.items:
         draft.record_task(TaskSettled(key, "echo"))
+
+
+def _may_be_an_echo(draft: Draft, item: Item, serving: Serving) -> bool:
+    text, served = draft.text(item), map(draft.text, filter(None, map(draft.item, serving.items)))
+    return any(text and its and its.output and is_echo(text.output, its.output) for its in served)
 
 
 def _merged(first: Serving, later: Serving) -> Serving:

@@ -65,8 +65,12 @@ def generalise(draft: Draft, command: Generalise) -> None:
     if pattern := draft.agent.corpus.items.get(command.item_id):
         cite(draft, pattern, command.cites)
     elif command.text is not None and draft.item(command.item_id) is None:
+        if any(source is None or source.reason == "erased" for source in map(draft.item, command.drawn_from)):
+            return
         fields = {"kind": "pattern", "source": "pattern-extraction", "scope": command.scope, "tags": command.tags}
-        _propose(draft, command.item_id, command.text, cites=_latest(command.cites), **fields)
+        _propose(
+            draft, command.item_id, command.text, cites=_latest(command.cites), context=command.drawn_from, **fields
+        )
         if command.is_twin:
             draft.record_item(ItemMoved(command.item_id, "retired", "merged"))
 

@@ -13,10 +13,10 @@ from vitto.schemas.items import Attempt, Item, Origin, Outcome, Refusal, grade
 
 def receive(draft: Draft, task: Task, skipped: Refusal | None) -> None:
     """Records a new attempt at a task. `skipped` is None if a plugin proposed to learn from it."""
-    if task.scope is not None and not draft.agent.profile.scoped:
+    if task.scope is not None and skipped != "erased" and not draft.agent.profile.scoped:
         draft.record(ScopeSeen())
     if task.key in draft.agent.corpus.awaited:
-        corrections.meet(draft, task.key)
+        corrections.meet(draft, task, is_erased=skipped == "erased")
     origin = Origin(task.partition, task.offset, task.digest, task.subject)
     if task.status == COMPLETED:
         draft.record_task(TaskReceived(task.key, origin, task.outcome, skipped or _nominate(draft, task)))
@@ -63,8 +63,8 @@ def _nominate(draft: Draft, task: Task) -> Refusal | None:
         return "too-long"
     if task.key in agent.corpus.items:
         return None  # a person has adopted its item
-    if banned := agent.corpus.banned.get(task.digest):
-        return banned.ban
+    if ban := agent.corpus.ban_on(task.digest):
+        return ban
     verified, score = evidence(task.outcome)
     served = draft.task(task.key).served
     judgement = draft.judgement(task.digest)
@@ -93,6 +93,7 @@ def _nominate(draft: Draft, task: Task) -> Refusal | None:
         scope=task.scope,
         topic=task.topic,
         task_id=task.task_id,
+        subject=task.subject,
         verified=verified,
         score=score,
         judgement=judgement,

@@ -6,10 +6,10 @@ from vitto.curation.admission import land
 from vitto.curation.draft import Draft
 from vitto.curation.gate import Verdict
 from vitto.curation.windows import HOUR
-from vitto.schemas.commands import Judged, Misjudged
+from vitto.schemas.commands import Judged, Misjudged, RecordVerdict
 from vitto.schemas.content import Note
-from vitto.schemas.facts import ItemJudged, ItemMoved, TrialScheduled
-from vitto.schemas.items import Judgement
+from vitto.schemas.facts import ItemJudged, ItemMoved, TrialScheduled, VerdictRecorded
+from vitto.schemas.items import Item, Judgement
 
 MOST_STRIKES = 8
 _STRIKES = {"bad-reply": 2, "error": 1, "outage": 0}
@@ -19,23 +19,32 @@ _FIRST_DELAY = 2000
 
 
 def conclude(draft: Draft, result: Judged) -> None:
+    if result.item_id in draft.agent.corpus.on_trial:
+        record_verdict(draft, result)
+        end(draft, draft.agent.corpus.items[result.item_id])
+
+
+def end(draft: Draft, judged: Item) -> None:
     """The limits are checked once more: the policy or the corpus may have changed during the call."""
-    agent = draft.agent
-    item = agent.corpus.items.get(result.item_id)
-    if item is None or item.trial is None:
-        return
-    record_verdict(draft, result)
-    judged = agent.corpus.items[item.id]
-    if agent.corpus.lane(judged).verdict is Verdict.DISCARD:
-        draft.drop(item, "low-score")
-    else:
-        land(draft, judged, item.trial)
+    if draft.agent.corpus.lane(judged).verdict is Verdict.DISCARD:
+        draft.drop(judged, "low-score")
+    elif judged.trial:
+        land(draft, judged, judged.trial)
 
 
 def record_verdict(draft: Draft, result: Judged) -> None:
+    draft.record_item(ItemJudged(result.item_id, _judgement(draft, result)))
+
+
+def keep_verdict(draft: Draft, command: RecordVerdict) -> None:
+    result = command.verdict
+    if not (draft.is_erased(command.trace) or ((item := draft.item(result.item_id)) and item.reason == "erased")):
+        draft.record(VerdictRecorded(command.digest, _judgement(draft, result), result.item_id, command.subject))
+
+
+def _judgement(draft: Draft, result: Judged) -> Judgement:
     reason = draft.store(f"{result.item_id}/verdict", Note(result.reason))
-    judgement = Judgement(result.score, reason, result.model, result.rubric, result.cost)
-    draft.record_item(ItemJudged(result.item_id, judgement))
+    return Judgement(result.score, reason, result.model, result.rubric, result.cost)
 
 
 def postpone(draft: Draft, failure: Misjudged) -> None:

@@ -6,7 +6,7 @@ from vitto.curation.draft import Draft
 from vitto.curation.gate import Verdict
 from vitto.curation.tasks import evict
 from vitto.schemas.facts import ItemMoved
-from vitto.schemas.items import BANNED, CAPS, FROM_PEOPLE, Item
+from vitto.schemas.items import CAPS, FROM_PEOPLE, Item
 
 
 def is_due(agent: Agent) -> bool:
@@ -26,7 +26,7 @@ def restore_limits(draft: Draft) -> None:
         if _can_wait(item):
             draft.record_item(ItemMoved(item.id, "candidate"))
         else:
-            draft.drop(item, "harmful" if item.reason in BANNED else "review-full")
+            draft.drop(item, "review-full")
     for item in _discarded(agent):
         draft.drop(item, "low-score")
     while stranded := _stranded(agent):
@@ -85,10 +85,11 @@ def _discarded(agent: Agent) -> list[Item]:
 
 
 def _stranded(agent: Agent) -> list[str]:
-    """Candidates that wait for a trial that has ended, or that no model is set to hold."""
+    """Candidates that wait for a trial that has ended, or that is not to be held: no model is set, or a cap is full."""
     corpus = agent.corpus
     released = {item_id for item_id in corpus.deferred if corpus.items[item_id].behind not in corpus.on_trial}
-    return sorted(released if corpus.judged else released | corpus.on_trial)
+    idle = (i for i in corpus.on_trial if not corpus.judged or agent.barred(corpus.lane(corpus.items[i])) in CAPS)
+    return sorted(released.union(idle))
 
 
 def _pool_overflows(agent: Agent) -> bool:

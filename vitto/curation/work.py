@@ -1,6 +1,6 @@
 """Jobs are derived from state, so none is lost with a worker."""
 
-from vitto.curation import chores, selection, upkeep
+from vitto.curation import chores, corrections, selection, upkeep
 from vitto.curation.agent import Agent
 from vitto.schemas.items import Item
 
@@ -8,7 +8,7 @@ from vitto.schemas.items import Item
 def pending(agent: Agent, most: int) -> int:
     """How much work can run for an agent now or is running, counting up to `most` candidates."""
     return (
-        at_the_gate(agent, most) + len(agent.corpus.unscreened) + len(agent.corpus.corrections) + chores.pending(agent)
+        at_the_gate(agent, most) + len(agent.corpus.unscreened) + len(corrections.ready(agent)) + chores.pending(agent)
     )
 
 

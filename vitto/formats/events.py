@@ -38,6 +38,7 @@ DEAD_LETTER_LENGTH = 8000
 
 _BASE64_DATA = re.compile(r'"data_base64"\s*:\s*"([^"]*)"?')
 _WIDE_ASCII = re.compile(rb"(?:[^\0]\0{1,3}){4,}")
+_NAMING = re.compile(r'"(agent_?[iI]d|task_?[iI]d|scope|subject)"\s*:\s*("(?:[^"\\]|\\.){0,512}+"|\d{1,512})')
 _PROSE = {
     "prompt",
     "output",
@@ -148,8 +149,12 @@ def read(keys: Keyring, topic: str, partition: int, offset: int, time: int, raw:
             raise TooLargeError("the event is too large to store once it is scrubbed and escaped")
     except InvalidError as error:
         text = _legible((raw or b"")[:MAX_EVENT_BYTES])
-        letter = DeadLetter(topic, partition, offset, None, scrub(str(error)), shortened(scrub(text)))
-        return Unreadable(keys.digest(letter), NO_AGENT, partition, offset, time, letter)
+        named = {name.lower().replace("_", ""): _string(value) for name, value in reversed(_NAMING.findall(text))}
+        record = shortened(scrub(_NAMING.sub(_without_subject, text)))
+        letter = DeadLetter(topic, partition, offset, None, scrub(str(error)), record)
+        author, task_id, subject = named.get("agentid"), named.get("taskid"), keys.subject(named.get("subject"))
+        about = author and task_id and keys.task(named.get("scope") or None, author, task_id)
+        return Unreadable(keys.digest(letter), NO_AGENT, partition, offset, time, letter, about, subject, author)
     return arrival
 
 
@@ -167,6 +172,16 @@ def _legible(raw: bytes) -> str:
     """A refused record as text, without the base64 or the zero bytes of UTF-16 that would hide a secret."""
     text = _WIDE_ASCII.sub(lambda run: run[0].replace(b"\0", b""), raw).decode(errors="replace")
     return _BASE64_DATA.sub(_decoded_data, text)
+
+
+def _string(literal: str) -> str:
+    with suppress(InvalidError):
+        return str(json_text.load(literal.encode()))
+    return ""
+
+
+def _without_subject(field: re.Match[str]) -> str:
+    return '"subject": "[SUBJECT]"' if field[1] == "subject" else field[0]
 
 
 def _decoded_data(match: re.Match[str]) -> str:

@@ -1,6 +1,7 @@
 """Kafka, as the operations and the jobs see it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
 from vitto.schemas.commands import Command
@@ -12,6 +13,19 @@ class Receipt(NamedTuple):
     agent_id: str
     source: str
     end: int
+
+
+class Row(Protocol):
+    """A record of a topic."""
+
+    @property
+    def offset(self) -> int: ...
+    @property
+    def timestamp(self) -> int: ...
+    @property
+    def key(self) -> bytes | None: ...
+    @property
+    def value(self) -> bytes | None: ...
 
 
 class Log(Protocol):
@@ -28,6 +42,18 @@ class Log(Protocol):
 
     async def submit(self, *commands: Command) -> None:
         """Returns once these commands, all for one agent, are decided and their commits folded here."""
+
+    async def broadcast(self, command: Command) -> None:
+        """Like `submit`, to every partition."""
+
+    async def spans(self, topic: str) -> dict[int, range]:
+        """The offsets that each partition holds now."""
+
+    def scan(self, topic: str, partition: int, span: range) -> AsyncIterator[Sequence[Row]]:
+        """The committed records, a few at a time."""
+
+    def held(self) -> AbstractAsyncContextManager[object]:
+        """Nothing is folded within the block."""
 
     def post(self, command: Command) -> None:
         """Sends a command soon, and before any events that are published here later. A kill may lose it."""

@@ -33,7 +33,7 @@ class Part:
 
     async def _reread(self, topic: str, partition: int, offsets: list[int]) -> dict[int, Arrival]:
         """Each record passes through intake again. One that is gone reads as `Unreadable`."""
-        found = await self._log.reread(topic, partition, offsets)
+        found = await self._log.reread(topic, partition, offsets) if partition >= 0 else {}  # else it was restored
         return {at: events.read(self._keys, topic, partition, at, *found.get(at, (0, None))) for at in offsets}
 
     async def _reread_tasks(self, origins: Mapping[str, Origin]) -> dict[str, Task | None]:

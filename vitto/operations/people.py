@@ -14,7 +14,7 @@ from vitto.projections.topics import Topics
 from vitto.schemas import replies, requests
 from vitto.schemas.commands import Configure, Contest, MarkValidated, Teach
 from vitto.schemas.content import Text
-from vitto.schemas.items import LIVE, Kind
+from vitto.schemas.items import FROM_PEOPLE, LIVE, Kind
 from vitto.schemas.policy import checked_changes
 
 
@@ -37,19 +37,21 @@ class People(Part):
         topics = Topics(self._agent(agent_id), self._index, self._store)
         cluster = await topics.search(item_id, scope, focus, vector) if kind == "example" and not topic else None
         await self._log.submit(Teach(agent_id, item_id, text, digest, vector, scope, topic, kind, series, cluster))
-        return self._view(await self.contest(agent_id, digest, text) or item_id)
+        item = self._agent(agent_id).corpus.with_text(digest)
+        await self.contest(agent_id, item_id := item.id if item else item_id)
+        return self._view(item_id)
 
-    async def contest(self, agent_id: str, digest: str, text: Text) -> str | None:
-        """Sets a person's text against its twins that say something else. Returns the id of its item."""
+    async def contest(self, agent_id: str, item_id: str) -> None:
+        """Sets what a person stands behind against its twins that say something else. An approval ends conflicts."""
         agent = self._agent(agent_id)
-        if (item := agent.corpus.with_text(digest)) is None:
-            return None
-        near = await twins.near(agent, item, self._index, self._store)
-        agrees = {twin.id for twin, its in near if item.kind == "example" and its.output == text.output}
-        others = tuple(twin.id for twin, _ in near if twin.id not in agrees and twin.id not in item.conflicts)
-        if others and not item.approved:
-            await self._log.submit(Contest(agent_id, item.id, others))
-        return item.id
+        item = agent.corpus.items.get(item_id)
+        if item is None or item.status != "active" or not (text := self._state.text(item.text)):
+            return
+        if item.source in FROM_PEOPLE or (item.approved and item.kind == "example"):
+            near = await twins.near(agent, item, self._index, self._store)
+            others = [twin for twin, its in near if item.kind != "example" or its.output != text.output]
+            if ids := tuple(t.id for t in others if t.id not in item.conflicts and (t.unvouched or not item.approved)):
+                await self._log.submit(Contest(agent_id, item.id, ids))
 
     async def configure(self, agent_id: str, changes: requests.AgentChanges) -> replies.AgentView:
         notes = changes.model_dump(by_alias=False, exclude_unset=True, exclude={"policy", "self_learning_enabled"})

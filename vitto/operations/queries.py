@@ -7,10 +7,13 @@ from datetime import UTC, datetime
 from vitto.curation import work
 from vitto.errors import NotFoundError
 from vitto.operations.part import Part
-from vitto.projections import agents, agreement, documents, fates, items, journal, spending
+from vitto.plugins.runner import Runner
+from vitto.projections import agents, agreement, documents, fates, items, journal, spending, stories
 from vitto.schemas import replies, requests
 from vitto.schemas.costs import DOLLAR
 from vitto.schemas.inbox import DEAD_LETTERS, NO_AGENT
+from vitto.schemas.items import SELF_LEARNED
+from vitto.schemas.replay import OPEN, REPLAYS
 
 _COUNTED_JOBS = 10_000  # for one agent
 
@@ -36,6 +39,16 @@ class Queries(Part):
         where = f"in the scope {scope!r}" if scope else "without a scope"
         raise NotFoundError(f"The agent {agent_id!r} has no task {task_id!r} {where}.")
 
+    async def task_story(self, agent_id: str, task_id: str, scope: str | None = None) -> replies.Story:
+        fate, key = await self.fate(agent_id, task_id, scope), self._keys.task(scope or None, agent_id, task_id)
+        return stories.story(self._state, self._agent(agent_id), key, task_id, fate)
+
+    async def item_story(self, item_id: str) -> replies.Story:
+        await self._log.catch_up()
+        agent, item = self._state.known_item(item_id, self._log.now())
+        fate = fates.fate(agent, item.id, self._store) if item.source == SELF_LEARNED else None
+        return stories.story(self._state, agent, item.id, item.task_id, fate or fates.item_fate(agent, item))
+
     async def stats(self) -> replies.Stats:
         lag = await self._log.lag()
         everyone, now = self._everyone(), self._log.now()
@@ -45,7 +58,8 @@ class Queries(Part):
             events=agents.event_counts(self._state),
             agents=len(everyone),
             corpus=agents.corpus_counts(with_skills),
-            pending_jobs=sum(work.pending(agent, _COUNTED_JOBS) for agent in with_skills),
+            pending_jobs=sum(work.pending(agent, _COUNTED_JOBS) for agent in with_skills)
+            + len(documents.ids(self._store, REPLAYS, OPEN)),
             spent_today_usd=today.spent / DOLLAR,
             spent_by_hour_usd=[today.by_hour.get(hour, 0) / DOLLAR for hour in range(24)],
             daily_budget_usd=defaults.daily_budget / DOLLAR,
@@ -111,13 +125,21 @@ class Queries(Part):
                 id=runner.id,
                 status="paused" if runner.is_paused else "running",
                 paused_until=datetime.fromtimestamp(runner.paused_until / 1000, UTC) if runner.is_paused else None,
-                last_error=runner.last_error,
+                last_error=self._last_error(runner),
                 dead_letters=letters.get(runner.id, 0),
             )
             for runner in self._plugins.runners.values()
         ]
 
+    def _last_error(self, runner: Runner) -> str | None:
+        is_shown = runner.last_error is None or runner.failed_at > self._state.erased_at
+        return (
+            runner.last_error if is_shown else "it failed. The cause is not shown, since it may quote what was erased."
+        )
+
     def _learning(self, learning: replies.Learning) -> replies.Learning:
         paused = (runner for runner in self._plugins.runners.values() if runner.is_paused)
-        learning.notices += [f"The plugin {runner.id} is paused, because {runner.last_error}" for runner in paused]
+        learning.notices += [
+            f"The plugin {runner.id} is paused, because {self._last_error(runner)}" for runner in paused
+        ]
         return learning

@@ -7,7 +7,7 @@ from vitto.curation.review import can_undo
 from vitto.errors import ConflictError, InvalidError, NotFoundError
 from vitto.formats.secrets import scrub
 from vitto.operations.part import Part
-from vitto.operations.people import check_size
+from vitto.operations.people import People, check_size
 from vitto.projections import twins
 from vitto.projections.topics import Topics
 from vitto.schemas import replies, requests
@@ -31,7 +31,7 @@ class Reviews(Part):
             return await self._undo(item_id, reviewer)
         command = await self._command(item_id, request.decision == "approve", reviewer, request.output)
         await self._log.submit(command)
-        return self._decided(command)
+        return await self._decided(command)
 
     async def review_many(self, request: requests.BulkReviewRequest) -> replies.Reviewed:
         """One that can't be decided holds up no other. Each agent's take effect together."""
@@ -51,7 +51,7 @@ class Reviews(Part):
             await self._log.submit(*commands)
             for command in commands:
                 try:
-                    result.items.append(self._decided(command))
+                    result.items.append(await self._decided(command))
                 except ConflictError as error:
                     result.refused.append(replies.Undecided(id=command.item_id, error=str(error)))
         return result
@@ -65,7 +65,7 @@ class Reviews(Part):
         if item.approved and item.status == "active" and not (output or agent.corpus.rivals(item)):
             raise ConflictError("The item is approved already.")
         if item.source == "correction" and item.status == "candidate":
-            raise ConflictError("The correction still waits for its task.")
+            raise ConflictError("The correction still waits for its task, or for room in the queue.")
         edit = self._edit(agent, item, scrub(output)) if output else None
         text, vector, cluster = edit[0] if edit else self._state.text(item.text), None, None
         if text and (edit or item.status == "candidate"):
@@ -75,7 +75,8 @@ class Reviews(Part):
                 cluster = await Topics(agent, self._index, self._store).search(item.id, item.scope, focus, vector)
         return Review(agent.id, item.id, True, reviewer, edit, vector, cluster)
 
-    def _decided(self, command: Review) -> replies.ItemView:
+    async def _decided(self, command: Review) -> replies.ItemView:
+        await People(*self._wiring).contest(command.agent_id, command.item_id)
         view = self._view(command.item_id)
         if not (view.approved if command.approve else view.status not in LIVE):
             raise ConflictError(f"The item has changed meanwhile, and is {view.status}.")
@@ -98,7 +99,8 @@ class Reviews(Part):
                 Undo(agent.id, item.id, item.ruling.time, reviewer, item.origin or item.id, revision)
             )
             if (view := self._view(item_id)).review and view.review.decision == "undo":
-                return view
+                await People(*self._wiring).contest(agent.id, item_id)
+                return self._view(item_id)
         raise ConflictError("The agent's examples kept changing meanwhile. Try again.")
 
     def _edit(self, agent: Agent, item: Item, output: str) -> tuple[Text, str]:

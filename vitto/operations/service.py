@@ -13,13 +13,17 @@ from vitto.curation import work
 from vitto.errors import InvalidError, PluginError
 from vitto.formats import events
 from vitto.formats.secrets import scrub
+from vitto.operations.archiving import Archiving
+from vitto.operations.erasing import Erasing
 from vitto.operations.letters import Letters
 from vitto.operations.log import Receipt
 from vitto.operations.part import Part
 from vitto.operations.people import People
 from vitto.operations.queries import Queries
+from vitto.operations.replays import Replays
 from vitto.operations.reviews import Reviews
 from vitto.operations.serving import Contexts
+from vitto.operations.verifying import Verifying
 from vitto.plugins.answers import Call
 from vitto.plugins.tools import NoArguments, Role, Route
 from vitto.schemas import replies, requests
@@ -41,6 +45,22 @@ class Operations(Part):
     @property
     def reviews(self) -> Reviews:
         return Reviews(*self._wiring)
+
+    @property
+    def erasing(self) -> Erasing:
+        return Erasing(*self._wiring)
+
+    @property
+    def replays(self) -> Replays:
+        return Replays(*self._wiring)
+
+    @property
+    def verifying(self) -> Verifying:
+        return Verifying(*self._wiring)
+
+    @property
+    def archiving(self) -> Archiving:
+        return Archiving(*self._wiring)
 
     @property
     def letters(self) -> Letters:

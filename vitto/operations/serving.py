@@ -21,7 +21,7 @@ class Contexts(Part):
     async def context(self, request: requests.ContextRequest) -> replies.Context:
         """No hook can change whose context it is, take it past its limits, or put back what is withheld."""
         await self._log.catch_up()
-        if request.agent_id not in self._state.profiles:
+        if not self._state.knows(request.agent_id):
             return replies.Context()
         agent, scope, plugins = self._agent(request.agent_id), request.scope or None, self._plugins
         key, share = request.task_id and self._keys.task(scope, agent.id, request.task_id), agent.policy.holdout_share
@@ -47,7 +47,9 @@ class Contexts(Part):
         context.holdout = holdout
         if key:
             item_ids = tuple(item.id for item in basket.items)
-            self._log.post(Served(agent.id, key, Serving(item_ids, holdout, share, agent.watch.round, denied)))
+            self._log.post(
+                Served(agent.id, key, Serving(item_ids, holdout, share, agent.watch.round, denied, request.task_id))
+            )
         if plugins.having("on_after_response"):
             plugins.fire(Call("on_after_response", (brief, context.model_copy(deep=True))))
         return context

@@ -16,7 +16,7 @@ from vitto.schemas.requests import AgentQuery, ContextRequest, ItemQuery, PageQu
 
 M = TypeVar("M", bound=BaseModel)
 
-Purpose = Literal["stream", "background", "people"]
+Purpose = Literal["stream", "background", "people", "preview"]
 purpose = ContextVar[Purpose]("purpose", default="background")
 """On whose behalf a plugin's code is running. It decides what that may do, and how much it may spend."""
 

@@ -1,13 +1,14 @@
 """A worker's plugins, and the ways in which they are asked: in turn, all at once, or without waiting."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
+from copy import copy
 from typing import Any, TypeVar
 
 from vitto.errors import NotFoundError
 from vitto.plugins.answers import Accept, Call, Fault
 from vitto.plugins.api import Plugin
-from vitto.plugins.host import Host
+from vitto.plugins.host import Host, Purpose
 from vitto.plugins.runner import Runner
 from vitto.plugins.tools import Route, routes_of
 
@@ -25,6 +26,14 @@ class Registry:
         self.routes = [route for plugin in plugins for route in routes_of(plugin)]
         self.tools = {route.name: route for route in self.routes if route.is_tool}
         self.unawaited: set[asyncio.Task[Any]] = set()
+        self._purpose: Purpose = "background"
+
+    def only(self, plugin_ids: Container[str], purpose: Purpose) -> "Registry":
+        """Some of the same running plugins, whose polls have another purpose."""
+        some = copy(self)
+        some.runners = {plugin_id: runner for plugin_id, runner in self.runners.items() if plugin_id in plugin_ids}
+        some._purpose = purpose
+        return some
 
     async def start(self, host: Host) -> None:
         await asyncio.gather(*(runner.start(host) for runner in self.runners.values()))
@@ -58,7 +67,7 @@ class Registry:
     async def poll(self, call: Call) -> dict[str, Any]:
         """Asks all that have the hook at once, and gives each one's answer by its id."""
         runners = self.having(call.hook)
-        answers = await asyncio.gather(*(runner.consult([call], "background") for runner in runners))
+        answers = await asyncio.gather(*(runner.consult([call], self._purpose) for runner in runners))
         return {runner.id: answered for runner, (answered,) in zip(runners, answers, strict=True)}
 
     def fire(self, call: Call) -> None:

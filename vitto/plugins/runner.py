@@ -31,6 +31,7 @@ class Runner:
             self.hooks.add("on_task_reconsidered")
         self.paused_until = 0
         self.last_error: str | None = None
+        self.failed_at = 0
         self._now, self._deadline = now, deadline
         self._strikes, self._pause = Counter[str](), FIRST_PAUSE
         self._loop: OwnLoop | None = None
@@ -63,7 +64,8 @@ class Runner:
     async def consult(self, calls: Sequence[Call], why: Purpose, seconds: float | None = None) -> list[Any]:
         """One answer for each call, within the deadline for them all, whatever the plugin does."""
         if not await self._make_ready() or self.is_paused:
-            return [Fault(f"the plugin is paused, because {self.last_error}")] * len(calls)
+            cause = "it kept failing" if self._is_ready else self.last_error  # that may quote another's event
+            return [Fault(f"the plugin is paused, because {cause}")] * len(calls)
         seconds = seconds or self._deadline
         answers = await self._run(calls, why, seconds)
         late = [_too_late(calls[len(answers)], seconds)] * (len(calls) - len(answers)) if calls[len(answers) :] else []
@@ -142,7 +144,7 @@ class Runner:
 
     def _report(self, answered: Any) -> None:
         if isinstance(answered, Fault):
-            self.last_error = answered.error
+            self.last_error, self.failed_at = answered.error, self._now()
             logger.warning("In the plugin %s, %s", self.id, answered.error)
 
 

@@ -1,4 +1,4 @@
-"""JSON documents in named collections: the open dead letters, and what plugins file, such as evaluations."""
+"""JSON documents in named collections: the open dead letters, replays, and what plugins file, such as evaluations."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,12 @@ from vitto.projections.pages import Number, read_cursor, write_cursor
 from vitto.projections.store import Store
 from vitto.schemas.facts import DocumentFiled
 from vitto.schemas.inbox import DEAD_LETTERS
+from vitto.schemas.replay import REPLAYS, STAGED, UNDO
 from vitto.schemas.requests import AgentQuery
 
-LETTER_LIFE = 30 * DAY
+OURS = (DEAD_LETTERS, REPLAYS, STAGED, UNDO)
+LIFE = 30 * DAY
+"""That of the documents in Vitto's own collections."""
 
 
 class Document(NamedTuple):
@@ -27,8 +30,13 @@ class Documents(NamedTuple):
 def file(store: Store, partition: int, agent_id: str, time: int, fact: DocumentFiled) -> list[str]:
     """Like `remove`, it returns the content that is no longer named."""
     replaced = remove(store, fact.id)
-    row = [fact.id, fact.collection, fact.label, agent_id, fact.scope, partition, time, fact.content]
-    store.db.execute("insert into documents values (?, ?, ?, ?, ?, ?, ?, ?)", row)
+    names = fact.names or (None, None, None)
+    row = [fact.id, fact.collection, fact.label, agent_id, fact.scope, partition, time, fact.content, *names]
+    store.db.execute("insert into documents values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+    if fact.copy:
+        store.db.execute(
+            "replace into letters values (?, ?, ?, ?, ?, ?, ?, null)", [fact.copy, agent_id, partition, time, *names]
+        )
     return replaced
 
 
@@ -36,9 +44,17 @@ def remove(store: Store, document_id: str) -> list[str]:
     return [key for (key,) in store.db.execute("delete from documents where id = ? returning content", [document_id])]
 
 
-def expire_letters(store: Store, partition: int, time: int) -> list[str]:
-    query = "delete from documents where collection = ? and time < ? and partition = ? returning content"
-    return [key for (key,) in store.db.execute(query, [DEAD_LETTERS, time - LETTER_LIFE, partition])]
+def expire(store: Store, partition: int, time: int) -> list[str]:
+    """Kafka may take some days more to drop a letter, and until then it must be erasable."""
+    store.db.execute("delete from letters where time < ? and partition = ?", [time - 2 * LIFE, partition])
+    query = "delete from documents where collection in (?, ?, ?, ?) and time < ? and partition = ? returning content"
+    return [key for (key,) in store.db.execute(query, [*OURS, time - LIFE, partition])]
+
+
+def of_agent(store: Store, agent_id: str, collection: str) -> list[tuple[str, str, str]]:
+    """Each one's id, label and content key."""
+    query = "select id, label, content from documents where agent = ? and collection = ? order by id"
+    return store.db.execute(query, [agent_id, collection]).fetchall()
 
 
 def find(store: Store, collection: str, document_id: str) -> Document | None:

@@ -19,10 +19,13 @@ class Credits:
 
     def __init__(self) -> None:
         self._tasks = Counter[tuple[str, bool | None]]()
+        self._served: list[tuple[str, str]] = []
         self.repeats = Counter[str]()
 
-    def count(self, holdouts: dict[float, Arms], before: TaskRecord, after: TaskRecord) -> dict[float, Arms]:
+    def count(self, holdouts: dict[float, Arms], key: str, before: TaskRecord, after: TaskRecord) -> dict[float, Arms]:
         """Returns the agent's holdouts, with the task as it is now."""
+        known = before.served.items if before.served else ()
+        self._served += [(item_id, key) for item_id in after.served.items[len(known) :]] if after.served else []
         for task, step in ((before, -1), (after, 1)):
             if served := task.served:
                 self._tasks.update(dict.fromkeys(((item_id, task.result) for item_id in served.items), step))
@@ -30,7 +33,10 @@ class Credits:
                 holdouts = holdouts | {served.share: counted}
         return holdouts
 
-    def write(self, store: Store) -> None:
+    def write(self, store: Store, time: int) -> None:
+        store.db.executemany(
+            "insert or ignore into served values (?, ?, ?)", [(i, time, key) for i, key in self._served]
+        )
         rows = [(i, n, n * (result is True), n * (result is False), 0) for (i, result), n in self._tasks.items() if n]
         store.db.executemany(
             "insert into usage values (?1, ?2, ?3, ?4, ?5) on conflict do update "

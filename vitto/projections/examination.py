@@ -27,7 +27,7 @@ class Examiner:
         self._agent, self._index, self._store = agent, index, store
         self._threshold, self._topics = agent.policy.duplicate_threshold, Topics(agent, index, store)
         # Taken before the index is refreshed, so that an item whose trial ends meanwhile is in one or the other.
-        on_trial = (agent.corpus.items[item_id] for item_id in agent.corpus.on_trial)
+        on_trial = (agent.corpus.items[item_id] for item_id in sorted(agent.corpus.on_trial))
         stored = [(item, store.body(item.text, Text), store.body(item.vector, Vector)) for item in on_trial]
         self._earlier = [(item, text, vector) for item, text, vector in stored if text and vector]
 
@@ -41,26 +41,29 @@ class Examiner:
             return Finding(item.id, vector, objection=objection)
 
         shelves = [*(Shelf(holder, item.scope, status) for status in ADMITTED), Shelf(holder, None, "active")]
-        hits = index.qdrant.nearest(shelves, array(vector), NOMINEES, min(self._threshold, KINDRED))
+        hits = index.qdrant.nearest(shelves, array(vector), NOMINEES, -1)
         if self._threshold < 1:
             for hit in (hit for hit in hits if hit.cosine >= self._threshold):
                 other = self._agent.corpus.items.get(hit.id)
                 its = self._store.body(other.text, Text) if other else None
                 if its and await self._same(text, its, self._threshold):
-                    return Finding(item.id, vector, (hit.id,))
+                    return Finding(item.id, vector, (hit.id,), neighbour=(hit.id, round(hit.cosine, 3)))
 
-        twins, neighbours = [], [hit.id for hit in hits]
+        twins, near = [], {hit.id: hit.cosine for hit in hits}
         for other, its, its_vector in self._earlier:
             likeness = cosine(vector, its_vector) if other.scope == item.scope else -1
-            neighbours += [other.id] * (likeness >= KINDRED)
+            if other.scope == item.scope:
+                near[other.id] = likeness
             close = self._threshold < 1 and likeness > self._threshold
             if close and await self._same(text, its, self._threshold):
                 twins.append(other.id)
         self._earlier.append((item, text, vector))
-        if item.topic or item.cluster:
-            return Finding(item.id, vector, tuple(twins))
-        cluster = await self._topics.cluster(item.id, item.scope, focus, vector, neighbours)
-        return Finding(item.id, vector, tuple(twins), cluster=cluster)
+        closest, cluster = sorted(near, key=lambda other: (other not in twins, -near[other], other)), None
+        if not (item.topic or item.cluster):
+            kindred = [other for other in closest if near[other] >= KINDRED]
+            cluster = await self._topics.cluster(item.id, item.scope, focus, vector, kindred)
+        neighbour = (closest[0], round(near[closest[0]], 3)) if closest else None
+        return Finding(item.id, vector, tuple(twins), cluster=cluster, neighbour=neighbour)
 
     async def _echo(self, item: Item, text: Text) -> Refusal | None:
         """Even of an example that has been retired since."""

@@ -4,9 +4,11 @@ from vitto.curation import caps
 from vitto.curation.agent import Agent
 from vitto.curation.corpus import Lane, Stage
 from vitto.curation.gate import Verdict
+from vitto.projections import erasures
 from vitto.projections.items import reason_for, verdict_view
 from vitto.projections.spending import budget_spent, outages
 from vitto.projections.store import Store
+from vitto.schemas.erasure import trace_of_task
 from vitto.schemas.items import CLUSTER, LIVE, SELF_LEARNED, Item, Judgement, Reason, Wait
 from vitto.schemas.replies import Fate
 
@@ -32,8 +34,14 @@ _REFUSALS: dict[Reason, str] = {
     "review-full": "The review queue of {reviewQueueSize:,} was full, and it had waited there longest.",
     "cap": "It is among the day's best of those that a cap holds back, and waits for a person.",
     "topic-cap": "It is among the day's best of those that the cap on one topic holds back, and waits for a person.",
+    "erased": "It has been erased, or it repeats a task that has.",
+    "rolled-back": "The replay that added it was rolled back.",
     "judge-failed": "The judge gave no usable score in several tries, so it waits for a person. The log has the cause.",
 }
+
+
+def why(agent: Agent, reason: Reason) -> str:
+    return _REFUSALS[reason].format(**agent.policy.model_dump())
 
 
 def fate(agent: Agent, key: str, store: Store) -> Fate | None:
@@ -41,10 +49,17 @@ def fate(agent: Agent, key: str, store: Store) -> Fate | None:
     task = store.tasks([key]).get(key)
     if task is None or not task.arrived:
         return None
+    item = store.items([key]).get(key)
+    (erasure,) = erasures.covering(store, [trace_of_task(agent.id, key, task)])
+    if erasure and erasure.kind == "agent":
+        return None
+    if erasure or (item and item.reason == "erased"):
+        return Fate(
+            status=item.status if item else "skipped", reason="erased", detail=why(agent, "erased"), item_id=None
+        )
     if key in agent.corpus.wanted:
         detail = "A better outcome came, and its text is being fetched again."
         return Fate(status="candidate", reason=None, detail=detail, item_id=None)
-    item = store.items([key]).get(key)
     if item is not None and item.status in LIVE:
         detail = _live(agent, item) + _judge_said(item.judgement, store)
         return Fate(status=item.status, reason=reason_for(agent, item), detail=detail, item_id=key)
@@ -53,9 +68,16 @@ def fate(agent: Agent, key: str, store: Store) -> Fate | None:
     return Fate(
         status=item.status if item else "rejected" if reason == "low-score" else "skipped",
         reason=reason,
-        detail=_REFUSALS[reason].format(**agent.policy.model_dump()) + _judge_said(next(iter(judgements), None), store),
+        detail=why(agent, reason) + _judge_said(next(iter(judgements), None), store),
         item_id=item and item.id,
     )
+
+
+def item_fate(agent: Agent, item: Item) -> Fate:
+    """Of an item that no task of its own stands behind."""
+    plain = {"active": "It is served.", "review": "It waits for a person.", "candidate": "It is on its way."}
+    detail = why(agent, item.reason) if item.reason else plain[item.status]
+    return Fate(status=item.status, reason=item.reason, detail=detail, item_id=item.id)
 
 
 def explain_wait(agent: Agent, lane: Lane, wait: Wait) -> str:
@@ -105,7 +127,7 @@ def guarded(agent: Agent) -> str:
         return (
             f"Learning is paused, because {len(watch.suspects):,} self-learned examples did harm: {worse:.0%} of tasks "
             f"succeeded with them, and {better:.0%} without. They are in review, and no longer served. "
-            "To go on, run `vitto resume`, or set selfLearningEnabled to true."
+            "To go on, run `vitto resume`, or set selfLearningEnabled alone to true."
         )
     blind = (
         ""

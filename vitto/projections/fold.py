@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from msgspec.structs import astuple, replace
 
 from vitto.curation.agent import UNKNOWN_TASK, Agent
+from vitto.curation.windows import HOUR
 from vitto.errors import FormatError
-from vitto.projections import agreement, documents, journal
+from vitto.projections import agreement, documents, erasures, journal, stories
 from vitto.projections.effects import Credits
 from vitto.projections.index import STATEMENTS, ItemIndex
 from vitto.projections.state import State, Tally
@@ -37,6 +38,8 @@ class _Changes:
     released: list[str] = field(default_factory=list)  # even if this commit named it
     entries: list[journal.Entry] = field(default_factory=list)
     credits: Credits = field(default_factory=Credits)
+    steps: list[tuple[str, int, bytes]] = field(default_factory=list)
+    erases: bool = False
     late_outcomes: list[tuple[bool | None, str]] = field(default_factory=list)
 
 
@@ -49,21 +52,22 @@ class Fold:
     def content(self, partition: int, records: Iterable[tuple[bytes, bytes | None]], position: int) -> None:
         """Takes the content records of a partition up to `position`."""
         latest = {key.decode(): raw and read_content(raw) for key, raw in records}
-        self._store.put_content(partition, [(key, c.sequence, c.body) for key, c in latest.items() if c])
+        decided = self._state.head(partition).sequence
+        self._store.put_content(partition, [(key, c.sequence, c.body) for key, c in latest.items() if c], decided)
         self._store.delete_content([key for key, content in latest.items() if not content])
         self._state.heads[partition] = replace(self._state.head(partition), content_position=position)
 
-    def ledger(self, partition: int, offset: int, record: Commit | Part) -> bool:
-        """Takes a ledger record, unless content that it names has yet to come."""
+    def ledger(self, partition: int, offset: int, record: Commit | Part, ahead: bool = False) -> bool:
+        """Takes a ledger record, unless content that it names has yet to come. `ahead`: nobody reads until it has."""
         head = self._state.head(partition)
         if not follows(record, head):
             pass
         elif isinstance(record, Part):
             self._store.stage(partition, record.commit, encode(record))
-        elif record.content > head.content_position:
+        elif record.content > head.content_position and not ahead:
             return False
         else:
-            entries = self._apply(partition, self._whole(partition, record), record.time)
+            changes = self._apply(partition, self._whole(partition, record), record)
             head = replace(
                 head,
                 id=record.id,
@@ -72,7 +76,9 @@ class Fold:
                 covered=record.covered,
                 sources=head.sources | record.sources,
                 repeated=head.repeated + record.repeated,
-                announced=head.announced + entries,
+                announced=head.announced + len(changes.entries),
+                erasures=head.erasures + changes.erases,
+                erased_at=record.time if changes.erases else head.erased_at,
             )
         self._state.heads[partition] = replace(head, ledger_position=offset + 1)
         return True
@@ -87,9 +93,8 @@ class Fold:
                 whole.setdefault(agent_id, []).extend(share)
         return whole
 
-    def _apply(self, partition: int, whole: Facts, time: int) -> int:
-        """Returns how many entries it has added to the journal."""
-        store = self._store
+    def _apply(self, partition: int, whole: Facts, commit: Commit) -> _Changes:
+        store, time = self._store, commit.time
         keys = [fact.key for share in whole.values() for fact in share if isinstance(fact, facts.TaskFact)]
         stored = store.tasks(keys)
         changes = _Changes(partition, dict(stored))
@@ -97,18 +102,23 @@ class Fold:
             agent = self._state.agent(agent_id, time)
             self._state.put(agent, self._evolve(agent, share, changes))
         store.put_tasks(changes.tasks, stored)
-        changes.credits.write(store)
+        changes.credits.write(store, time)
+        store.db.executemany("insert into stories values (?, ?, ?)", changes.steps)
         agreement.note_outcomes(store, changes.late_outcomes)
         if changes.items:
             self._put_items(changes, time)
 
-        changes.released += documents.expire_letters(store, partition, time)
+        if commit.erasure:
+            changes.released += erasures.record(store, partition, commit.erasure)
+            changes.erases = True
+        if time // HOUR > self._state.head(partition).time // HOUR:
+            changes.released += documents.expire(store, partition, time)
         if changes.entries:
             written = self._state.head(partition).announced
             changes.released += journal.write(store, partition, written, time, changes.entries)
-        store.claim_content(filter(None, changes.named_after - changes.named_before))
-        store.release_content(partition, [*filter(None, changes.named_before - changes.named_after), *changes.released])
-        return len(changes.entries)
+        store.claim_content(partition, filter(None, changes.named_after - changes.named_before))
+        store.release_content([*filter(None, changes.named_before - changes.named_after), *changes.released])
+        return changes
 
     def _put_items(self, changes: _Changes, time: int) -> None:
         state, stored, statements = self._state, self._store.items(changes.items), []
@@ -122,7 +132,10 @@ class Fold:
                     statements.append((agent_id, item))
             if item.banned or (before and before.banned):
                 self._store.put_ban(agent_id, item)
-            if item.judgement or item.ruling:
+            if item.reason == "erased":
+                changes.released += erasures.forget_item(self._store, agent_id, before or item)
+                changes.erases = True
+            elif item.judgement or item.ruling:
                 agreement.note_verdict(self._store, agent_id, item)
             if entry := journal.about_item(agent_id, before, item):
                 changes.entries.append(entry)
@@ -131,9 +144,19 @@ class Fold:
         self._store.put_items(changes.items.values(), time)
         self._index.stock.update(statements)
 
+    def _delete(self, agent: Agent, changes: _Changes) -> None:
+        items, content = erasures.forget_agent(self._store, agent.id)
+        changes.released += content
+        self._index.outdate(agent.id, [item.id for item in items if item.kind == "example" and _as_indexed(item)])
+        self._index.outdate(STATEMENTS, [item.id for item in items if item.kind != "example"])
+
     def _take_paper(self, agent: Agent, fact: facts.PaperFact, changes: _Changes) -> None:
         if isinstance(fact, facts.DocumentRemoved):
             changes.released += documents.remove(self._store, fact.id)
+            return
+        if isinstance(fact, facts.VerdictRecorded):
+            self._store.put_judgement(changes.partition, agent.id, agent.now, fact)
+            changes.named_after.add(fact.judgement.reason)
             return
         changes.named_after.add(fact.content)
         if isinstance(fact, facts.Announced):
@@ -156,7 +179,7 @@ class Fold:
                 successes += (now is True) - (was is True)
                 failures += (now is False) - (was is False)
                 if after.served:
-                    holdouts = changes.credits.count(holdouts, before, after)
+                    holdouts = changes.credits.count(holdouts, fact.key, before, after)
                 if isinstance(fact, facts.TaskReceived):
                     events += 1
                     discarded += fact.reason == "low-score"
@@ -171,8 +194,11 @@ class Fold:
                 _, item = agent.evolve_item(fact)
                 changes.items[item.id] = agent.id, item
                 if isinstance(fact, facts.ItemJudged):
-                    self._store.put_judgement(agent.id, item.digest, agent.now, fact.judgement)
-                    changes.named_after.add(fact.judgement.reason)
+                    self._take_paper(
+                        agent, facts.VerdictRecorded(item.digest, fact.judgement, item.id, item.subject), changes
+                    )
+                if step := stories.step(fact):
+                    changes.steps.append((item.id, agent.now, step))
                 stirred = True
             elif isinstance(fact, facts.EventReceived):
                 self._store.put_event(fact)
@@ -190,7 +216,13 @@ class Fold:
                 agent.evolve(fact)
                 if isinstance(fact, facts.GuardMoved):
                     changes.entries.append(journal.about_guard(agent.id, fact))
+                elif isinstance(fact, facts.AgentDeleted):
+                    self._delete(agent, changes)
                 stirred = True
+        if agent.profile.deleted and any(map(_revives, share)):
+            agent.profile = replace(agent.profile, deleted=False)
+        elif agent.profile.deleted:
+            tasks, successes, failures, holdouts = 0, 0, 0, {}
         if agent.profile.notes is not notes:
             changes.named_before.update(notes.values())
             changes.named_after.update(agent.profile.notes.values())
@@ -199,6 +231,15 @@ class Fold:
         if stirred:
             self.stirred.add(agent.id)
         return Tally(events, invalid, tasks, successes, failures, holdouts)
+
+
+def _revives(fact: facts.Fact) -> bool:
+    """Whether a fact brings a deleted agent back, as any first event would."""
+    if isinstance(fact, facts.EventReceived):
+        return not fact.erased
+    if isinstance(fact, facts.TaskReceived):
+        return fact.reason != "erased"
+    return isinstance(fact, facts.ItemAdded | facts.AgentConfigured)
 
 
 def _as_indexed(item: Item | None) -> object:

@@ -2,9 +2,14 @@
 
 import logging
 import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from vitto.adapters.embeddings import MODEL, Embedder
+from vitto.adapters import embeddings
+from vitto.adapters.embeddings import Embedder
 from vitto.adapters.qdrant import EdgeIndex
 from vitto.projections.fold import Fold
 from vitto.projections.index import ItemIndex
@@ -17,21 +22,38 @@ log = logging.getLogger(__name__)
 
 
 class Projections:
+    """A folder that is damaged, or of another ledger, layout or embedding model, is started afresh."""
+
     def __init__(
         self, folder: Path, keys: Keyring, defaults: Defaults, embedder: Embedder, new_table: NewTable
     ) -> None:
-        stamp = f"layout {LAYOUT}, model {MODEL}, ledger {keys.digest('stamp')}\n"
-        stamp_file, database, vectors = folder / "stamp", folder / "state.sqlite", folder / "qdrant"
-        whole = all(path.exists() for path in (stamp_file, database, vectors))
-        if folder.exists() and not (whole and stamp_file.read_text() == stamp):
-            log.warning("%s is incomplete, or of another ledger or version. Rebuilding it from the ledger.", folder)
-            shutil.rmtree(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        self.state = State(Store(database), defaults, new_table)
-        self.index = ItemIndex(self.state, EdgeIndex(vectors), embedder)
-        self.fold = Fold(self.state, self.index)
-        if not stamp_file.exists():
-            stamp_file.write_text(stamp)
+        self._folder, self._keys = folder, keys
+        stamp = f"layout {LAYOUT}, model {embeddings.MODEL}, ledger {keys.digest('stamp')}\n".encode()
+        stamp_file, self._mark = folder / "stamp", folder / "scrubbed"
+        is_ours = all((folder / name).exists() for name in ("stamp", "state.sqlite", "qdrant"))
+        fault = (
+            None
+            if is_ours and stamp_file.read_bytes() == stamp
+            else "it is incomplete, or of another ledger or version"
+        )
+        if fault is None:
+            stamp_file.unlink()  # so that damage which crashes the process is found too
+            try:
+                self._open(defaults, embedder, new_table)
+            except KeyboardInterrupt:
+                stamp_file.write_bytes(stamp)
+                raise
+            except BaseException as error:  # Qdrant's panics are no `Exception`
+                fault = f"it is damaged ({error})"
+        self.is_new = fault is not None
+        if fault is not None:
+            if folder.exists():
+                log.warning("%s is rebuilt from the ledger, because %s.", folder, fault)
+                shutil.rmtree(folder)
+            folder.mkdir(parents=True)
+            self._open(defaults, embedder, new_table)
+        shutil.rmtree(folder / "scratch", ignore_errors=True)
+        stamp_file.write_bytes(stamp)
 
     def save(self) -> None:
         self.index.qdrant.flush()
@@ -41,3 +63,53 @@ class Projections:
         """Saves nothing: after a fault, what is in memory may be half of a commit."""
         self.index.qdrant.close()
         self.state.store.close()
+
+    @property
+    def needs_scrubbing(self) -> bool:
+        return bool(self.state.erased_at) and not (self._mark.exists() and self._mark.read_bytes() == self._erasures())
+
+    async def scrub(self) -> None:
+        """Writes the index and the store anew, since both keep what is deleted in their free space."""
+        erasures = self._erasures()
+        for agent_id in list(self.index.outdated):
+            await self.index.refresh(agent_id)
+        await self.index.qdrant.rewrite()
+        self.save()
+        if self.state.store.rewrite():
+            self._mark.write_bytes(erasures)
+
+    def note_scrubbed(self) -> None:
+        """A folder that was built after an erasure has never held its text."""
+        self._mark.write_bytes(self._erasures())
+
+    @contextmanager
+    def scratch_folder(self) -> Iterator[Path]:
+        """What a kill leaves of it goes at the next start."""
+        (self._folder / "scratch").mkdir(exist_ok=True)
+        with TemporaryDirectory(dir=self._folder / "scratch") as name:
+            yield Path(name)
+
+    @contextmanager
+    def scratch(self, defaults: Defaults | None = None) -> Iterator["Projections"]:
+        """Empty ones, for the length of the block."""
+        with self.scratch_folder() as folder:
+            given = defaults or self.state.defaults, self.index.embedder
+            with closing(Projections(folder / "state", self._keys, *given, lambda name: {})) as projections:
+                yield projections
+
+    def _erasures(self) -> bytes:
+        return str(sum(head.erasures for head in self.state.heads.values())).encode()
+
+    def _open(self, defaults: Defaults, embedder: Embedder, new_table: NewTable) -> None:
+        with ExitStack() as opened:
+            store = opened.enter_context(closing(Store(self._folder / "state.sqlite")))
+            if (verdict := store.db.execute("pragma quick_check(1)").fetchone()[0]) != "ok":
+                raise sqlite3.DatabaseError(verdict)
+            self.state = State(store, defaults, new_table)
+            self.index = ItemIndex(
+                self.state, opened.enter_context(closing(EdgeIndex(self._folder / "qdrant"))), embedder
+            )
+            if self.index.lacks_points():
+                raise sqlite3.DatabaseError("the index has fewer items than the store")
+            self.fold = Fold(self.state, self.index)
+            opened.pop_all()

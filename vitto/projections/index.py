@@ -6,7 +6,8 @@ that transaction commits, so after a kill it may be ahead, and is never behind w
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from vitto.adapters.embeddings import Embedder, array, basis
 from vitto.adapters.qdrant import EdgeIndex, Point
@@ -29,14 +30,34 @@ class ItemIndex:
     def __init__(self, state: State, qdrant: EdgeIndex, embedder: Embedder) -> None:
         self.qdrant, self.embedder = qdrant, embedder
         self._state, self._db = state, state.store.db
-        self._boilerplate = Boilerplate(self._db)
         self.stock = shelves.Stock(self._db)
         self._locks = defaultdict[str, asyncio.Lock](asyncio.Lock)
+        self.load()
+
+    def load(self) -> None:
+        self._boilerplate = Boilerplate(self._db)
         self.focus = self._boilerplate.focus
         self.outdated = {agent_id for (agent_id,) in self._db.execute("select distinct agent from unindexed")}
 
+    def lacks_points(self) -> bool:
+        """A quick look, where `vitto verify` takes a close one."""
+        query = (
+            "select count(*) from items where status in ('review', 'active') and id not in (select id from unindexed)"
+        )
+        return bool(len(self.qdrant) < self._db.execute(query).fetchone()[0])
+
+    @asynccontextmanager
+    async def idle(self) -> AsyncIterator[None]:
+        """No refresh is under way when the block begins."""
+        async with AsyncExitStack() as stack:
+            held = set[str]()
+            while others := self._locks.keys() - held:
+                held.add(agent_id := min(others))
+                await stack.enter_async_context(self._locks[agent_id])
+            yield
+
     def outdate(self, agent_id: str, item_ids: Iterable[str]) -> None:
-        self._db.executemany("insert into unindexed values (?, ?)", [(agent_id, i) for i in item_ids])
+        self._db.executemany("insert into unindexed(agent, id) values (?, ?)", [(agent_id, i) for i in item_ids])
         self.outdated.add(agent_id)
 
     async def refresh(self, agent_id: str) -> None:

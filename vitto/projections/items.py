@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from vitto.adapters.qdrant import Shelf
+from vitto.curation import corrections
 from vitto.curation.agent import Agent
 from vitto.curation.review import can_undo
 from vitto.curation.training import awaits_validation
@@ -25,6 +26,8 @@ _SEARCH_FLOOR, _MOST_FOUND = 0.2, 1000  # lower than context's floor, since a pe
 
 def reason_for(agent: Agent, item: Item) -> Reason | None:
     """Why an item was dropped, or what it waits for at present."""
+    if item.id in agent.corpus.corrections and not corrections.has_room(agent, item):
+        return "review-full"
     is_pooled = item.status == "candidate" and item.source == SELF_LEARNED
     return agent.wait(agent.corpus.lane(item)) if is_pooled else item.reason
 
@@ -85,7 +88,7 @@ def list_items(state: State, query: ItemQuery, now: int) -> Page[ItemView]:
     """
     db = state.store.db
     filters = {"status": query.status, "kind": query.kind, "source": query.source, "scope": query.scope}
-    where = " and ".join([f"{column} = ?" for column, value in filters.items() if value] or ["true"])
+    where = " and ".join([f"{column} = ?" for column, value in filters.items() if value] + ["status != 'erased'"])
     values: list[object] = [value for value in filters.values() if value]
     if query.agent_id:
         tags = shelves.of_tags(state.specializations(state.agent(query.agent_id, now)))
@@ -166,5 +169,5 @@ def _ruling_view(item: Item) -> RulingView | None:
 
 
 def _mentions(body: bytes, words: str) -> bool:
-    text = unpack_body(body)
+    text = body and unpack_body(body)
     return isinstance(text, Text) and (words in text.prompt.casefold() or words in text.output.casefold())

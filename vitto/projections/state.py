@@ -1,7 +1,7 @@
 """All that a worker knows: the tables, and the store that they are saved in."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from typing import Any
 
 from vitto.curation.agent import Agent, Profile
@@ -11,9 +11,11 @@ from vitto.curation.corpus import Corpus
 from vitto.curation.watch import Watch
 from vitto.curation.windows import Windows
 from vitto.errors import NotFoundError
+from vitto.projections import erasures
 from vitto.projections.store import Store
 from vitto.schemas.content import Text
 from vitto.schemas.costs import DayCosts, Health
+from vitto.schemas.erasure import Erasure, Trace
 from vitto.schemas.inbox import NO_AGENT
 from vitto.schemas.items import RUBRIC, Item, Judgement
 from vitto.schemas.ledger import Head
@@ -47,13 +49,33 @@ class State:
         self.with_trials: set[str] = set()  # the agents that have a candidate on trial
         self.with_follow_ups: set[str] = set()
         self._unsaved: set[str] = set()
-        self._load()
+        self.load()
+
+    @property
+    def tables(self) -> dict[str, MutableMapping[Any, Any]]:
+        by_agent = {"profiles": self.profiles, "rates": self.rates, "watches": self.watches, "tallies": self.tallies}
+        others = {"corpora": self.corpora, "heads": self.heads, "costs": self.budget.days, "models": self.budget.models}
+        return {**by_agent, **others}  # type: ignore[dict-item]
 
     def head(self, partition: int) -> Head:
         return self.heads.get(partition) or Head()
 
     def agent_ids(self) -> Iterator[str]:
-        return (agent_id for agent_id in self.profiles if agent_id != NO_AGENT)
+        return filter(self.knows, self.profiles)
+
+    def knows(self, agent_id: str) -> bool:
+        return agent_id != NO_AGENT and agent_id in self.profiles and not self.profiles[agent_id].deleted
+
+    @property
+    def erased_at(self) -> int:
+        """The time of the last erasure, or 0."""
+        return max((head.erased_at for head in self.heads.values()), default=0)
+
+    def erasures(self, traces: Sequence[Trace]) -> list[Erasure | None]:
+        return erasures.covering(self.store, traces)
+
+    def erasure(self, trace: Trace) -> Erasure | None:
+        return self.erasures([trace])[0]
 
     def agent(self, agent_id: str, time: int) -> Agent:
         """The agent as of `time`; a blank one if it is unknown. Its corpus is the table's own."""
@@ -66,20 +88,20 @@ class State:
         return Agent(agent_id, self.defaults, profile, corpus, windows.at(time), watch, self.budget, time)
 
     def known_agent(self, agent_id: str, time: int) -> Agent:
-        if agent_id == NO_AGENT or agent_id not in self.profiles:
+        if not self.knows(agent_id):
             raise NotFoundError(f"There is no agent {agent_id!r}. An agent exists from its first event.")
         return self.agent(agent_id, time)
 
     def known_item(self, item_id: str, time: int) -> tuple[Agent, Item]:
         """An item, and the agent whose corpus it is in."""
-        if (found := self.store.owned([item_id]).get(item_id)) is None:
+        if (found := self.store.owned([item_id]).get(item_id)) is None or found[1].reason == "erased":
             raise NotFoundError(f"There is no item {item_id!r}.")
         return self.agent(found[0], time), found[1]
 
-    def judgement(self, agent_id: str, digest: str) -> Judgement | None:
+    def judgement(self, agent_id: str, digest: str, judges: Sequence[str] = ()) -> Judgement | None:
         """A verdict on a text that holds today: one by a model that still judges, under the same rubric."""
         recorded = self.store.judgements(agent_id, digest)
-        return next((j for j in recorded if j.rubric == RUBRIC and j.model in self.defaults.judges), None)
+        return next((j for j in recorded if j.rubric == RUBRIC and j.model in (judges or self.defaults.judges)), None)
 
     def item(self, item_id: str) -> Item | None:
         return self.store.items([item_id]).get(item_id)
@@ -113,7 +135,13 @@ class State:
         self.store.commit()
         self._unsaved.clear()
 
-    def _load(self) -> None:
+    def load(self) -> None:
+        """Makes the tables what is saved."""
+        for table in self.tables.values():
+            for key in list(table):
+                del table[key]
+        self.with_trials.clear()
+        self.with_follow_ups.clear()
         self.heads.update(dict(self.store.saved("heads", Head)))
         self.budget.days.update(dict(self.store.saved("costs", DayCosts)))
         self.budget.models.update(dict(self.store.saved("models", Health)))

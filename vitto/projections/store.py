@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from vitto.schemas.content import Body, Note, Text, Vector
-from vitto.schemas.facts import EventReceived
+from vitto.schemas.facts import EventReceived, VerdictRecorded
 from vitto.schemas.items import LIVE, SELF_LEARNED, Item, Judgement, TaskRecord
 from vitto.schemas.records import encode, pack
 
@@ -22,7 +22,7 @@ B = TypeVar("B", Text, Vector, Note)
 
 unpack_item = msgspec.msgpack.Decoder(Item).decode
 unpack_body = msgspec.msgpack.Decoder(Body).decode
-_unpack_judgement = msgspec.msgpack.Decoder(Judgement).decode
+unpack_judgement = msgspec.msgpack.Decoder(Judgement).decode
 _unpack_task = msgspec.msgpack.Decoder(TaskRecord).decode
 
 _SCHEMA = """
@@ -39,7 +39,12 @@ create table if not exists seen(identity primary key, topic, partition, offset) 
 create table if not exists wanted(key primary key, agent) without rowid;
 create table if not exists parts(partition, commit_id, record);
 
-create table if not exists items(id unique, agent, status, kind, source, scope, created_at, serial, text, item);
+-- An erased item has the status 'erased' here, and no list shows it.
+create table if not exists items(
+    id unique, agent, status, kind, source, scope, created_at, serial, text, subject, origin, item
+);
+create index if not exists items_by_origin on items(origin) where origin is not null;
+create index if not exists items_by_subject on items(subject) where subject is not null;
 create index if not exists items_in_order on items(agent, status, created_at, serial);
 create table if not exists learned(id primary key, agent, time) without rowid;
 create table if not exists bans(id primary key, agent) without rowid;
@@ -49,19 +54,32 @@ create table if not exists verdicts(id primary key, agent, scope, score, approve
 -- What choosing has embedded. The one table that differs from worker to worker.
 create table if not exists sketches(id unique, agent, basis, sketch);
 create index if not exists sketches_by_agent on sketches(agent, id);
-create table if not exists judgements(agent, digest, time, judgement, primary key(agent, digest, time)) without rowid;
+create table if not exists judgements(
+    agent, digest, time, model, partition, about, subject, judgement, primary key(agent, digest, time, model)
+) without rowid;
+create table if not exists stories(id, time, step);
+create index if not exists stories_by_id on stories(id);
+create table if not exists served(id, time, key, primary key(id, time, key)) without rowid;
+create table if not exists erasures(name, partition, erasure, primary key(name, partition)) without rowid;
 
-create table if not exists content(key unique, body);
+-- The body is null while the ledger is ahead of the content.
+create table if not exists content(key unique, partition, body);
 -- Content that no item or agent names: not yet, never, or no longer.
 create table if not exists loose(key primary key, partition, sequence) without rowid;
 
-create table if not exists documents(id unique, collection, label, agent, scope, partition, time, content);
+create table if not exists documents(
+    id unique, collection, label, agent, scope, partition, time, content, about, subject, author
+);
+create index if not exists documents_by_agent on documents(agent, collection, label);
+create index if not exists documents_by_topic on documents(about) where about is not null;
+-- The records of `vitto.dead-letters`, open or not.
+create table if not exists letters(key primary key, agent, partition, time, about, subject, author, erased_at);
 create index if not exists documents_in_order on documents(collection, time, id);
 create table if not exists journal(partition, number, time, name, agent, data, content, primary key(partition, number));
 
 create table if not exists shelved(holder, kind, scope, id, primary key(holder, kind, scope, id)) without rowid;
 create index if not exists shelved_by_id on shelved(id);
-create table if not exists unindexed(agent, id);
+create table if not exists unindexed(number integer primary key, agent, id);
 create index if not exists unindexed_by_agent on unindexed(agent);
 create table if not exists pieces(agent, piece, id, primary key(agent, piece, id)) without rowid;
 create table if not exists boilerplate(agent, piece, primary key(agent, piece)) without rowid;
@@ -70,8 +88,13 @@ create table if not exists boilerplate(agent, piece, primary key(agent, piece)) 
 
 class Store:
     def __init__(self, path: Path) -> None:
-        self.db = sqlite3.connect(path, check_same_thread=False)
-        self.db.executescript(_SCHEMA)
+        self.path, self.db = path, sqlite3.connect(path, check_same_thread=False)
+        self.behind: Store | None = None  # has the content that this one lacks
+        try:
+            self.db.executescript(_SCHEMA)
+        except sqlite3.Error:
+            self.db.close()
+            raise
         self._unclaimed: dict[str, tuple[int, int]] = {}  # nearly all is named at once, and never reaches `loose`
 
     def commit(self) -> None:
@@ -81,6 +104,25 @@ class Store:
     def close(self) -> None:
         """Drops whatever was written since the last commit."""
         self.db.close()
+
+    def snapshot(self, attached: Path | None = None) -> sqlite3.Connection:
+        """Reads what is committed now, whatever is written later. `attached` is there as `other`."""
+        db = sqlite3.connect(self.path, check_same_thread=False)
+        if attached is not None:
+            db.execute("attach ? as other", [str(attached)])
+        db.execute("begin")
+        db.execute("select count(*) from main.saved").fetchone()
+        return db
+
+    def rewrite(self) -> bool:
+        """Leaves no byte of a deleted row in the file or its log, as even `secure_delete` does. It must be committed.
+
+        False if a snapshot has kept the log from being emptied.
+        """
+        self.db.execute("vacuum")
+        self.db.execute("pragma busy_timeout = 0")
+        (was_busy, _, _) = self.db.execute("pragma wal_checkpoint(truncate)").fetchone()
+        return not was_busy
 
     def saved(self, name: str, value_type: Any) -> Iterator[tuple[Any, Any]]:
         decode = msgspec.msgpack.Decoder(value_type).decode
@@ -101,6 +143,12 @@ class Store:
         self.db.executemany("insert into tasks values (?, ?, ?)", [row for row in rows if row[1] not in stored])
         changed = [row for row in rows if row[1] in stored]
         self.db.executemany("update tasks set record = ?3 where number = ?1 and key = ?2", changed)
+
+    def was_restored(self) -> bool:
+        """Whether the first task came through another Kafka."""
+        row = self.db.execute("select record from tasks order by rowid limit 1").fetchone()
+        origin = _unpack_task(row[0]).known_origin if row else None
+        return origin is not None and origin.partition < 0
 
     def seen(self, identities: Collection[str]) -> set[str]:
         return {identity for (identity,) in self.having("identity", "seen", "identity", identities)}
@@ -149,9 +197,22 @@ class Store:
 
     def put_items(self, items: Collection[tuple[str, Item]], time: int) -> None:
         self.db.executemany(
-            "replace into items values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "replace into items values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
-                (i.id, agent, i.status, i.kind, i.source, i.scope, i.created_at, i.serial, i.shown_text, pack(i))
+                (
+                    i.id,
+                    agent,
+                    "erased" if i.reason == "erased" else i.status,
+                    i.kind,
+                    i.source,
+                    i.scope,
+                    i.created_at,
+                    i.serial,
+                    i.shown_text,
+                    i.subject,
+                    i.origin,
+                    pack(i),
+                )
                 for agent, i in items
             ],
         )
@@ -170,39 +231,62 @@ class Store:
     def judgements(self, agent_id: str, digest: str) -> list[Judgement]:
         """Newest first. They outlast their items."""
         query = "select judgement from judgements where agent = ? and digest = ? order by time desc"
-        return [_unpack_judgement(raw) for (raw,) in self.db.execute(query, [agent_id, digest])]
+        return [unpack_judgement(raw) for (raw,) in self.db.execute(query, [agent_id, digest])]
 
-    def put_judgement(self, agent_id: str, digest: str, time: int, judgement: Judgement) -> None:
-        self.db.execute("replace into judgements values (?, ?, ?, ?)", [agent_id, digest, time, pack(judgement)])
+    def put_judgement(self, partition: int, agent_id: str, time: int, fact: VerdictRecorded) -> None:
+        """One that is used again is on record already."""
+        if fact.judgement not in self.judgements(agent_id, fact.digest):
+            row = [
+                agent_id,
+                fact.digest,
+                time,
+                fact.judgement.model,
+                partition,
+                fact.about,
+                fact.subject,
+                pack(fact.judgement),
+            ]
+            self.db.execute("replace into judgements values (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def body(self, key: str | None, body_type: type[B]) -> B | None:
         row = self.db.execute("select body from content where key = ?", [key]).fetchone()
-        body = row and unpack_body(row[0])
+        if not (row and row[0]):
+            return self.behind.body(key, body_type) if self.behind else None
+        body = unpack_body(row[0])
         return body if isinstance(body, body_type) else None
 
     def note(self, key: str | None) -> Any:
         note = self.body(key, Note)
         return note and note.value
 
-    def put_content(self, partition: int, records: Collection[tuple[str, int, Body]]) -> None:
-        self.db.executemany("replace into content values (?, ?)", [(key, pack(body)) for key, _, body in records])
-        self._unclaimed.update((key, (partition, sequence)) for key, sequence, _ in records)
+    def put_content(self, partition: int, records: Collection[tuple[str, int, Body]], decided: int) -> None:
+        """Content of a commit up to number `decided` is written only if it is named, so what is erased never is."""
+        if late := [key for key, sequence, _ in records if sequence <= decided]:
+            unnamed = set(late).difference(key for (key,) in self.having("key", "content", "key", late))
+            self.db.executemany("replace into loose values (?, ?, 0)", [(key, partition) for key in unnamed])
+            records = [record for record in records if record[0] not in unnamed]
+        rows = [(key, partition, pack(body)) for key, _, body in records]
+        self.db.executemany("replace into content values (?, ?, ?)", rows)
+        self._unclaimed.update((key, (partition, sequence)) for key, sequence, _ in records if sequence > decided)
 
     def delete_content(self, keys: Collection[str]) -> None:
+        for key in keys:
+            self._unclaimed.pop(key, None)
         self.db.executemany("delete from content where key = ?", [(key,) for key in keys])
-        self.claim_content(keys)
+        self.db.executemany("delete from loose where key = ?", [(key,) for key in keys])
 
-    def claim_content(self, keys: Iterable[str]) -> None:
-        written = [(key,) for key in keys if self._unclaimed.pop(key, None) is None]
-        self.db.executemany("delete from loose where key = ?", written)
+    def claim_content(self, partition: int, keys: Iterable[str]) -> None:
+        others = [key for key in keys if self._unclaimed.pop(key, None) is None]
+        self.db.executemany("delete from loose where key = ?", [(key,) for key in others])
+        self.db.executemany("insert or ignore into content values (?, ?, null)", [(key, partition) for key in others])
 
-    def release_content(self, partition: int, keys: Collection[str]) -> None:
+    def release_content(self, keys: Collection[str]) -> None:
         """Deletes our copy now. The key stays loose until its tombstone comes."""
         for key in keys:
             self._unclaimed.pop(key, None)
         self.db.executemany(
-            "replace into loose select key, ?, 0 from content where key = ?",
-            [(partition, key) for key in keys],
+            "replace into loose select key, partition, 0 from content where key = ? and body is not null",
+            [(key,) for key in keys],
         )
         self.db.executemany("delete from content where key = ?", [(key,) for key in keys])
 

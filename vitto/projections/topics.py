@@ -17,6 +17,7 @@ from vitto.projections.store import Store
 from vitto.projections.twins import NOMINEES, are_related, cosine
 from vitto.schemas.content import Text, Vector
 from vitto.schemas.items import ADMITTED, CLUSTER, Item
+from vitto.schemas.keys import derived_id
 
 KINDRED = 0.5
 """A prompt joins the cluster whose examples it is most like on average, if at least this much."""
@@ -50,7 +51,7 @@ class Topics:
 
     async def cluster(self, item_id: str, scope: str | None, focus: str, vector: Vector, neighbours: list[str]) -> str:
         """`neighbours` are the items close to it, the closest first."""
-        best, likeness = CLUSTER + item_id, 0.0
+        best, likeness = CLUSTER + derived_id(item_id, self._agent.profile.revision)[:12], 0.0
         for cluster, members in (await self._nominees(scope, vector, neighbours)).items():
             mean = fmean(cosine(vector, member.vector) for member in members)
             if mean >= max(likeness, KINDRED) and mean >= await self._least_likeness():

@@ -7,10 +7,12 @@ import msgspec
 from vitto.errors import FormatError, InvalidError
 from vitto.schemas.content import Text, Vector
 from vitto.schemas.costs import Outage
+from vitto.schemas.erasure import Erasure, Trace
 from vitto.schemas.inbox import NO_AGENT, Arrivals, Decision, Skill, Task
 from vitto.schemas.items import Kind, Refusal, Relation, Serving
 from vitto.schemas.policy import PolicyChanges
 from vitto.schemas.records import Reader, Record, Value, bounded, encode, pack
+from vitto.schemas.replay import Change
 
 
 class Resent(Record, frozen=True):
@@ -94,15 +96,11 @@ class Completion(Value, frozen=True):
     cluster: str | None
     task_id: str | None
     topic: str | None
-    subject: str | None
 
 
 class Corrected(Record, frozen=True):
-    """Holds only while the correction is that of `serial`."""
-
     agent_id: str
     item_id: str
-    serial: int
     result: Completion | Refusal
 
 
@@ -116,6 +114,7 @@ class Generalise(Record, frozen=True):
     scope: str | None = None
     tags: tuple[str, ...] = ()
     is_twin: bool = False
+    drawn_from: tuple[str, ...] = ()
 
 
 class IndexQuestions(Record, frozen=True):
@@ -130,6 +129,7 @@ class File(Record, frozen=True):
     collection: str
     document: str
     scope: str | None
+    label: str | None = None
 
 
 class Announce(Record, frozen=True):
@@ -156,6 +156,7 @@ class Finding(Value, frozen=True):
     cluster: str | None = None
     offered: bool = False  # this and the next are as in `Trial`
     replaces: str | None = None
+    neighbour: tuple[str, float] | None = None
 
 
 class Screened(Record, frozen=True):
@@ -261,6 +262,48 @@ class Misjudged(Record, frozen=True):
     kind: Literal["bad-reply", "error", "outage"]
 
 
+class Erase(Record, frozen=True):
+    """Every partition gets it."""
+
+    agent_id: ClassVar[str] = NO_AGENT
+    erasure: Erasure
+
+
+class Seal(Record, frozen=True):
+    """Asks for nothing. It lets Kafka start a new segment, so that the last can be deleted."""
+
+    agent_id: ClassVar[str] = NO_AGENT
+
+
+class RecordVerdict(Record, frozen=True):
+    agent_id: str
+    verdict: Judged
+    digest: str
+    subject: str | None
+    trace: Trace | None
+
+
+class Stage(Record, frozen=True):
+    """`run` is one try at a replay."""
+
+    agent_id: str
+    run: str
+    change: Change
+
+
+class Switch(Record, frozen=True):
+    """Makes the changes of `run` or, with none, undoes those of the replay. It holds only at `revision`."""
+
+    agent_id: str
+    replay_id: str
+    revision: int
+    twins: tuple[str, ...]  # of what has been admitted meanwhile, and so to be left out
+    run: str | None = None
+    policy: PolicyChanges = {}
+    scoped: bool = True  # whether the changes allow for the agent having tenants
+    basis: str = ""
+
+
 class Reserve(Record, frozen=True):
     """Asks for a grant, unless the day's spending would then pass `ceiling`."""
 
@@ -283,7 +326,20 @@ class Settle(Record, frozen=True):
 _FromPeople = Teach | Contest | Configure | Review | Undo | MarkValidated | Resent
 _FromPlugins = Reconcile | Generalise | IndexQuestions | File | Announce | Validate | LendPlaces | MarkTrained
 _FromJobs = Examined | Screened | Fetched | Tidy | Judged | Misjudged | AskFollowUp | ChoreTried | EndRound
-Command = _FromPeople | _FromPlugins | _FromJobs | Weighed | Corrected | Served | Reserve | Settle
+_FromReplays = RecordVerdict | Stage | Switch
+Command = (
+    _FromPeople
+    | _FromPlugins
+    | _FromJobs
+    | _FromReplays
+    | Erase
+    | Seal
+    | Weighed
+    | Corrected
+    | Served
+    | Reserve
+    | Settle
+)
 Entry = Arrivals | Command
 
 read_entry = Reader[Entry](Entry, msgspec.msgpack)

@@ -18,6 +18,7 @@ from vitto.schemas.items import (
 )
 from vitto.schemas.policy import Overrides
 from vitto.schemas.records import Value
+from vitto.schemas.replay import Switched
 
 
 class _Fact(Value, frozen=True, tag=True):
@@ -32,6 +33,7 @@ class EventReceived(_Fact, frozen=True):
     partition: int
     offset: int
     success: bool | None = None  # of an attempt that broke off; it counts, but decides no fate
+    erased: bool = False
 
 
 class RecordRefused(_Fact, frozen=True):
@@ -134,6 +136,8 @@ class ItemAmended(_Fact, frozen=True):
     cluster: str | None = None
     context: tuple[str, ...] | None = None
     awaits_task: bool | None = None
+    subject: str | None = None
+    neighbour: tuple[str, float] | None = None
 
 
 class ItemRuled(_Fact, frozen=True):
@@ -200,6 +204,8 @@ class DocumentFiled(_Fact, frozen=True):
     content: str
     label: str | None = None
     scope: str | None = None
+    names: tuple[str | None, ...] = ()  # what it is erased with, beside its agent: those of a `Trace`
+    copy: str | None = None  # its key in `vitto.dead-letters`
 
 
 class DocumentRemoved(_Fact, frozen=True):
@@ -231,6 +237,26 @@ class AgentConfigured(_Fact, frozen=True):
     notes: dict[str, str]
     policy: Overrides
     self_learning: bool
+
+
+class AgentDeleted(_Fact, frozen=True):
+    """With all that it had. Its rates, and the identities of its events, stay."""
+
+
+class AgentSwitched(_Fact, frozen=True):
+    """`basis` stands for all that a replay chose from, and for what it chose."""
+
+    switched: Switched
+    basis: str
+
+
+class VerdictRecorded(_Fact, frozen=True):
+    """A replay has paid for it, whether or not the text becomes an item."""
+
+    digest: str
+    judgement: Judgement
+    about: str
+    subject: str | None
 
 
 class Granted(_Fact, frozen=True):
@@ -267,7 +293,9 @@ AgentFact = (
     | ItemOffered
     | PoolWeighed
     | GuardMoved
+    | AgentDeleted
+    | AgentSwitched
 )
-PaperFact = DocumentFiled | DocumentRemoved | Announced
+PaperFact = DocumentFiled | DocumentRemoved | Announced | VerdictRecorded
 BudgetFact = Granted | GrantRefused | GrantSettled
 Fact = EventReceived | RecordRefused | TaskFact | ItemFact | AgentFact | PaperFact | BudgetFact

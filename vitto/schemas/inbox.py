@@ -85,6 +85,16 @@ class DeadLetter(Value, frozen=True, omit_defaults=False):
     error: str
     record: str
 
+    @property
+    def key(self) -> str:
+        """A fault can make the curator write a letter twice, and an erasure writes over it."""
+        return f"{self.topic}/{self.partition}/{self.offset}/{self.plugin or ''}"
+
+    @classmethod
+    def erased(cls, key: str) -> "DeadLetter":
+        topic, partition, offset, plugin = key.split("/")
+        return cls(topic, int(partition), int(offset), plugin or None, "It has been erased.", "")
+
 
 DEAD_LETTERS = "dead-letters"
 """The collection of documents that holds the open letters."""
@@ -99,7 +109,12 @@ class OpenLetter(Value, frozen=True):
 
 
 class Unreadable(Received, frozen=True):
+    """Whose it is, as far as that can be made out."""
+
     letter: DeadLetter
+    about: str | None = None
+    subject: str | None = None
+    author: str | None = None
 
 
 Arrival = Task | Decision | Skill | Report | Unreadable

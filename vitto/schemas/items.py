@@ -28,6 +28,8 @@ Refusal = Literal[
     "merged",
     "harmful",
     "review-full",
+    "erased",
+    "rolled-back",
 ]
 Relation = Literal["same", "contradicts", "unrelated"]
 Wait = Literal["rate", "cap", "topic-cap", "budget", "no-verdict", "paused", "review-full"]
@@ -42,10 +44,10 @@ ADMITTED = frozenset({"review", "active"})
 
 CAPS = frozenset({"cap", "topic-cap"})
 BANNED = frozenset({"withdrawn", "harmful"})
-"""An item that ends so keeps its text, to know its repeats by."""
+"""An item that ends so keeps its text, to know its repeats by. An erased one is banned too, by its hash alone."""
 
 CLUSTER = "cluster:"
-"""Opens the name of a cluster of prompts, which stands in for a topic. The id of its first item follows."""
+"""Opens the name of a cluster of prompts, which stands in for a topic."""
 
 RUBRIC = 1
 """The version of the words in `formats.rubric`. A judgement is used again only under the same one."""
@@ -115,7 +117,8 @@ class Item(Value, frozen=True):
     approved: bool = False  # by a person
     edited: bool = False  # by a person, so its task's outcome says nothing of it
     ruling: Ruling | None = None
-    context: tuple[str, ...] = ()  # the items that its task was served
+    neighbour: tuple[str, float] | None = None  # the closest example when it was examined, with their cosine
+    context: tuple[str, ...] = ()  # the items that its task was served, or that a pattern was drawn from
     awaits_task: bool = False  # a correction that came first
     conflicts: tuple[str, ...] = ()  # near twins that may say something else
     follow_ups: tuple[str, ...] = ()  # the plugins that have asked to see it again, once it is active
@@ -143,12 +146,15 @@ class Item(Value, frozen=True):
 
     @property
     def banned(self) -> bool:
-        return self.reason in BANNED and self.status not in LIVE
+        """A repeat that a ban refuses has the same reason, but keeps nothing and bans nothing."""
+        if self.reason == "erased":
+            return self.digest != self.id
+        return self.reason in BANNED and self.status not in LIVE and self.text is not None
 
     @property
     def ban(self) -> Refusal:
         """The fate of a banned item's repeats."""
-        return "harmful" if self.reason == "harmful" else "withdrawn"
+        return self.reason if self.reason in ("harmful", "erased") else "withdrawn"
 
     @property
     def shown_text(self) -> str | None:
@@ -195,6 +201,7 @@ class Serving(Value, frozen=True, array_like=True):
     share: float  # `holdoutShare` at the time
     round: int  # the guard's
     withheld: bool | None = None  # whether it was denied the guard's suspects; None if it was due none
+    task_id: str | None = None
 
 
 class TaskRecord(Value, frozen=True, array_like=True):
@@ -213,6 +220,10 @@ class TaskRecord(Value, frozen=True, array_like=True):
         if self.outcome is not None:
             return self.outcome.success
         return self.attempt.success if self.attempt and self.origin is None else None
+
+    @property
+    def known_origin(self) -> Origin | None:
+        return self.origin or (self.attempt.origin if self.attempt else None)
 
     @property
     def arrived(self) -> bool:

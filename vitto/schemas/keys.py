@@ -18,6 +18,7 @@ class Keyring:
     """Hashes with the installation's key, so that the ledger alone can't confirm a guess at a text."""
 
     def __init__(self, key: bytes) -> None:
+        self.key = key
         self._keyed = blake2b(key=key, digest_size=16)
 
     def digest(self, *parts: object) -> str:

@@ -4,8 +4,11 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from vitto.schemas.erasure import Erasure
 from vitto.schemas.facts import Fact
 from vitto.schemas.records import MAX_RECORD_BYTES, Reader, Record, Value, bounded, encode
+
+LEDGER, CONTENT = "vitto.ledger", "vitto.content"
 
 Facts = dict[str, list[Fact]]
 """Each agent's facts, in order."""
@@ -23,6 +26,7 @@ class Commit(Record, frozen=True):
     repeated: int
     facts: Facts
     parts: int = 0  # how many `Part` records came before it
+    erasure: Erasure | None = None  # every partition has a commit with it
 
 
 class Part(Record, frozen=True):
@@ -43,15 +47,13 @@ class Head(Value, frozen=True):
     sources: dict[str, int] = {}
     repeated: int = 0
     announced: int = 0  # how many entries its commits have added to the journal
+    erasures: int = 0  # how many of its commits have erased anything
+    erased_at: int = 0
     ledger_position: int = 0
     content_position: int = 0
 
 
 read_ledger = Reader[Commit | Part](Commit | Part)
-
-
-def source_name(topic: str, partition: int) -> str:
-    return f"{topic}/{partition}"
 
 
 def ledger_records(commit: Commit) -> list[bytes]:

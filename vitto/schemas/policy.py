@@ -50,6 +50,10 @@ PolicyChanges = dict[str, bool | int | float | None]
 """Overrides to set. None puts a key back to its default."""
 
 
+def merged(overrides: Overrides, changes: PolicyChanges) -> Overrides:
+    return {key: value for key, value in (overrides | changes).items() if value is not None}
+
+
 def checked_changes(changes: Mapping[str, Any]) -> PolicyChanges:
     """Spells the keys in camelCase and validates each value."""
     named = _camel_keys(changes)

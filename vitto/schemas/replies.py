@@ -9,6 +9,7 @@ from vitto.schemas.costs import Outage
 from vitto.schemas.facts import Phase
 from vitto.schemas.items import Kind, Reason, Ruled, Source, Status
 from vitto.schemas.policy import Policy
+from vitto.schemas.requests import ReplayRequest
 from vitto.schemas.wire import Wire
 
 T = TypeVar("T")
@@ -293,3 +294,103 @@ class SelfLearningStats(Wire):
     rejected_today: int
     top_agent_learner: str | None
     learning: Learning
+
+
+class Erased(Wire):
+    erased: int  # how many items
+
+
+class Mismatch(Wire):
+    where: str
+    count: int
+    examples: list[str]
+    detail: str
+
+
+class Verified(Wire):
+    """Of the worker that answers. After a repair, `differences` are those that it found."""
+
+    ok: bool
+    commits: int
+    differences: list[Mismatch]
+    repaired: bool
+
+
+class Check(Wire):
+    name: str
+    result: Literal["passed", "failed", "waiting", "not reached"]
+
+
+class Neighbour(Wire):
+    item_id: str
+    similarity: float
+    prompt: str | None
+
+
+class Happened(Wire):
+    time: datetime
+    detail: str
+
+
+class ServedTo(Wire):
+    task_id: str | None
+    time: datetime
+    success: bool | None
+
+
+class Story(Wire):
+    """Of a task or an item. `served_to` has the latest 50 tasks, and the item's `usage` counts them all."""
+
+    agent_id: str | None
+    task_id: str | None
+    fate: Fate
+    item: ItemView | None
+    success: bool | None
+    reported_score: float | None
+    context_item_ids: list[str]
+    holdout: bool | None
+    checks: list[Check]
+    neighbour: Neighbour | None
+    verdicts: list[VerdictView]
+    cost_usd: float
+    history: list[Happened]
+    served_to: list[ServedTo]
+
+
+class ChangeView(Wire):
+    change: Literal["added", "removed", "review"]
+    agent_id: str | None
+    item_id: str
+    kind: Kind
+    task_id: str | None
+    scope: str | None
+    reason: Reason | None
+
+
+class Progress(Wire):
+    records_read: int = 0
+    records: int = 0
+    agents_done: int = 0
+    agents: int = 0
+
+
+class Replay(Wire):
+    """`changes` has the first 200. Once it is rolled back, the counts are those of the rollback."""
+
+    replay_id: str
+    status: Literal["queued", "running", "done", "failed", "rolling-back", "rolled-back"] = "queued"
+    request: ReplayRequest
+    created_at: datetime
+    progress: Progress = Progress()
+    added: int = 0
+    removed: int = 0
+    review: int = 0
+    missing_verdicts: int = 0
+    estimated_cost_usd: float = 0  # of the missing verdicts
+    spent_usd: float = 0
+    notices: list[str] = []
+    changes: list[ChangeView] = []
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in ("queued", "running", "rolling-back")

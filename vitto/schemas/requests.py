@@ -1,8 +1,9 @@
 """What callers ask of Vitto."""
 
-from typing import Annotated, Any, Literal
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, model_validator
 
 from vitto.schemas.items import Kind, Source, Status
 from vitto.schemas.wire import MOST_TAGS, Id, Label, Strict
@@ -57,6 +58,42 @@ class AgentChanges(Strict):
     model: Label | None = None
     system_prompt: Prose | None = None
     policy: dict[str, Any] | None = None
+
+
+class EraseRequest(Strict):
+    """One of a subject, a task and an item."""
+
+    subject: Id | None = None
+    agent_id: Id | None = None
+    task_id: Id | None = None
+    scope: Label | None = None
+    item_id: Id | None = None
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        if {name for name, value in self if value} not in (
+            {"subject"},
+            {"item_id"},
+            {"agent_id", "task_id"},
+            {"agent_id", "task_id", "scope"},
+        ):
+            raise ValueError("give subject alone, or itemId alone, or agentId and taskId with the task's scope")
+        return self
+
+
+class ReplayRequest(Strict):
+    agent_ids: Annotated[list[Id] | None, Field(min_length=1, max_length=1000, description="By default, all.")] = None
+    policy: Annotated[dict[str, Any] | None, Field(description="Merged into each agent's own.")] = None
+    since: Annotated[datetime | None, Field(description="By the events' own time.")] = None
+    judge: Annotated[Id | None, Field(description="A model to score with, instead of the judge.")] = None
+    plugins: Annotated[list[Id] | None, Field(description="The installed plugins to run. Built-in ones always do.")] = (
+        None
+    )
+    apply: bool = False
+
+
+class VerifyRequest(Strict):
+    repair: bool = False
 
 
 class PageQuery(Strict):

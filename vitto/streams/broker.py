@@ -50,6 +50,11 @@ SETTINGS: dict[str, int | str] = {
     "transaction.state.log.num.partitions": 1,
     "transaction.state.log.segment.bytes": 16 << 20,
     "log.cleaner.dedupe.buffer.size": 16 << 20,  # the default would take a quarter of the heap
+    # Erased text leaves the disk soon after its topic lets it go.
+    "log.cleaner.backoff.ms": 2000,
+    "log.retention.check.interval.ms": 5000,
+    "log.initial.task.delay.ms": 5000,
+    "log.segment.delete.delay.ms": 2000,
     "group.initial.rebalance.delay.ms": 0,
     "group.min.session.timeout.ms": 3000,
     # After a crash the node cannot register again until its old session has run out.

@@ -4,13 +4,12 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import OffsetOutOfRangeError
 
 from vitto.errors import SetupError
 from vitto.projections.folder import Projections
-from vitto.schemas.ledger import Commit, Part, read_ledger
-from vitto.streams.topics import CONTENT, LEDGER
+from vitto.schemas.ledger import CONTENT, LEDGER, Commit, Part, read_ledger
 
 _MOST_HELD = 32  # ledger records of one partition that wait for their content
 
@@ -27,7 +26,7 @@ class Follower:
         self._content = [TopicPartition(CONTENT, partition) for partition in range(partitions)]
         self._held = [deque[tuple[int, Commit | Part]]() for _ in range(partitions)]
         self._advanced = asyncio.Event()
-        self._asking = asyncio.Lock()
+        self._asking, self.folding = asyncio.Lock(), asyncio.Lock()
         self._questions, self._ends = 0, dict[TopicPartition, int]()
         self._answered = 0
 
@@ -38,16 +37,8 @@ class Follower:
                 fetched = await self._reader.getmany(timeout_ms=1000)
             except OffsetOutOfRangeError as error:
                 raise SetupError(f"Records of the ledger were deleted while Vitto ran: {error}") from None
-            for tp in self._content:
-                # Compaction leaves holes, so the position may move with no record to show for it.
-                position = await self._reader.position(tp)
-                if position != self._state.head(tp.partition).content_position:
-                    self._fold.content(tp.partition, [(r.key, r.value) for r in fetched.get(tp, ())], position)
-            for tp, held in zip(self._ledger, self._held, strict=True):
-                held.extend((record.offset, read_ledger(record.value)) for record in fetched.get(tp, ()))
-                while held and self._fold.ledger(tp.partition, *held[0]):
-                    held.popleft()
-                (self._reader.pause if len(held) > _MOST_HELD else self._reader.resume)(tp)
+            async with self.folding:
+                await self._take(fetched)
             advanced, self._advanced = self._advanced, asyncio.Event()
             advanced.set()
 
@@ -66,16 +57,37 @@ class Follower:
         ends, head = self._ends, self._state.head
         await self.until(lambda: all(head(tp.partition).ledger_position >= end for tp, end in ends.items()))
 
+    async def _take(self, fetched: dict[TopicPartition, list[ConsumerRecord]]) -> None:
+        for tp in self._content:
+            # Compaction leaves holes, so the position may move with no record to show for it.
+            position = await self._reader.position(tp)
+            if position != self._state.head(tp.partition).content_position:
+                self._fold.content(tp.partition, [(r.key, r.value) for r in fetched.get(tp, ())], position)
+        for tp, held in zip(self._ledger, self._held, strict=True):
+            held.extend((record.offset, read_ledger(record.value)) for record in fetched.get(tp, ()))
+            while held and self._fold.ledger(tp.partition, *held[0]):
+                held.popleft()
+            (self._reader.pause if len(held) > _MOST_HELD else self._reader.resume)(tp)
+
     async def _seek(self) -> None:
+        firsts = await self.check()
+        self._reader.assign(list(firsts))
+        for tp, first in firsts.items():
+            self._reader.seek(tp, max(self._position(tp), first))
+
+    def _position(self, tp: TopicPartition) -> int:
+        head = self._state.head(tp.partition)
+        return head.ledger_position if tp.topic == LEDGER else head.content_position
+
+    async def check(self) -> dict[TopicPartition, int]:
+        """That the topics hold all that comes after the saved state. Returns their first offsets."""
         partitions = self._ledger + self._content
         firsts, ends = (
             await self._asker.beginning_offsets(partitions),
             await self._asker.end_offsets(partitions),
         )
-        self._reader.assign(partitions)
         for tp in partitions:
-            head = self._state.head(tp.partition)
-            position = head.ledger_position if tp.topic == LEDGER else head.content_position
+            position = self._position(tp)
             if position > ends[tp]:
                 raise SetupError(
                     f"Partition {tp.partition} of {tp.topic} ends at {ends[tp]}, but this worker had read to "
@@ -85,4 +97,4 @@ class Follower:
                 raise SetupError(
                     f"Partition {tp.partition} of {LEDGER} has lost its records below {firsts[tp]}. Restore them."
                 )
-            self._reader.seek(tp, max(position, firsts[tp]))
+        return dict(firsts)

@@ -13,18 +13,19 @@ from aiokafka.errors import KafkaError
 from msgspec.structs import replace
 
 from vitto.errors import SetupError, UnavailableError
-from vitto.operations import Receipt
+from vitto.operations.log import Receipt, Row
 from vitto.projections.folder import Projections
-from vitto.schemas.commands import Command, write_command
+from vitto.schemas.commands import Command, Seal, write_command
+from vitto.schemas.erasure import source_name
 from vitto.schemas.inbox import DeadLetter
-from vitto.schemas.ledger import Commit, ledger_records, source_name
+from vitto.schemas.ledger import CONTENT, LEDGER, Commit, ledger_records
 from vitto.schemas.records import encode
 from vitto.streams import topics
 from vitto.streams.app import GROUP
 from vitto.streams.follower import Follower
 from vitto.streams.outbox import Outbox
 from vitto.streams.rereader import Rereader
-from vitto.streams.topics import CONTENT, DEAD_LETTERS, INBOX, LEDGER
+from vitto.streams.topics import DEAD_LETTERS, INBOX
 
 READ_SECONDS = 10
 WRITE_SECONDS = 30  # long enough for another worker to take over from one that was killed
@@ -48,7 +49,7 @@ async def connected(servers: str, partitions: int, projections: Projections) -> 
         asker = await consumer(isolation_level="read_committed")
         follower = Follower(await consumer(auto_offset_reset="none"), asker, partitions, projections)
         rereader = Rereader(await consumer(auto_offset_reset="none", fetch_max_wait_ms=20), asker)
-        yield KafkaLog(producer, admin, asker, follower, rereader, partitions, projections)
+        yield KafkaLog(servers, producer, admin, asker, follower, rereader, partitions, projections)
 
 
 class KafkaLog:
@@ -56,6 +57,7 @@ class KafkaLog:
 
     def __init__(
         self,
+        servers: str,
         producer: AIOKafkaProducer,
         admin: AIOKafkaAdminClient,
         asker: AIOKafkaConsumer,
@@ -66,6 +68,7 @@ class KafkaLog:
     ) -> None:
         self.follower, self.outbox = follower, Outbox(self._send)
         self._producer, self._admin, self._asker, self._rereader = producer, admin, asker, rereader
+        self._servers = servers
         self.partitions, self._head = partitions, projections.state.head
         self._uncovered = [deque[tuple[int, int]]() for _ in range(partitions)]  # the end and size of intake's writes
         self._uncovered_bytes = 0
@@ -102,11 +105,42 @@ class KafkaLog:
         return receipts
 
     async def submit(self, *commands: Command) -> None:
-        partition = self.partition(commands[0].agent_id)
-        records = [(None, write_command(command)) for command in commands]
-        async with _within(WRITE_SECONDS, "The change was not confirmed, though it may still take effect"):
-            offsets = await self._write(INBOX, partition, records)
-            await self.until(lambda: self._head(partition).covered > offsets[-1])
+        await self._submit(self.partition(commands[0].agent_id), commands)
+
+    async def broadcast(self, command: Command) -> None:
+        await asyncio.gather(*(self._submit(partition, [command]) for partition in range(self.partitions)))
+
+    async def spans(self, topic: str) -> dict[int, range]:
+        async with _within(READ_SECONDS, f"The ends of {topic} could not be found"):
+            count = (await topics.partition_counts(self._admin, [topic])).get(topic)
+            if count is None:
+                raise UnavailableError(f"A partition of {topic} has no leader. Trying again is safe.")
+            partitions = [TopicPartition(topic, partition) for partition in range(count)]
+            firsts, ends = await self._asker.beginning_offsets(partitions), await self._asker.end_offsets(partitions)
+        return {tp.partition: range(firsts[tp], ends[tp]) for tp in partitions}
+
+    async def scan(self, topic: str, partition: int, span: range) -> AsyncIterator[Sequence[Row]]:
+        if not span:
+            return
+        tp, failure = TopicPartition(topic, partition), f"{topic} could not be read"
+        options = {"isolation_level": "read_committed", "auto_offset_reset": "earliest", "fetch_max_wait_ms": 10}
+        async with AsyncExitStack() as stack:
+            async with _within(WRITE_SECONDS, failure):
+                reader = await stack.enter_async_context(AIOKafkaConsumer(bootstrap_servers=self._servers, **options))
+            reader.assign([tp])
+            reader.seek(tp, position := span.start)
+            while position < span.stop:
+                async with _within(WRITE_SECONDS, failure):
+                    while (
+                        not (rows := (await reader.getmany(timeout_ms=200)).get(tp, []))
+                        and await reader.position(tp) < span.stop
+                    ):
+                        pass
+                    position = await reader.position(tp)
+                yield rows if position <= span.stop else [row for row in rows if row.offset < span.stop]
+
+    def held(self) -> asyncio.Lock:
+        return self.follower.folding
 
     def post(self, command: Command) -> None:
         self.outbox.post(command)
@@ -144,7 +178,7 @@ class KafkaLog:
 
     async def commit(self, partition: int, letters: list[DeadLetter], content: Sequence[Pair], commit: Commit) -> None:
         """Returns once this commit or a rival has been accepted and folded."""
-        await self._write(DEAD_LETTERS, 0, [(_letter_key(letter), encode(letter)) for letter in letters])
+        await self._write_letters(letters)
         if offsets := await self._write(CONTENT, partition, content):
             commit = replace(commit, content=offsets[-1] + 1)
         await self._write(LEDGER, partition, [(None, record) for record in ledger_records(commit)])
@@ -169,6 +203,22 @@ class KafkaLog:
                     f"Partition {partition} of {INBOX} ends at {end}, but the ledger covers it up to "
                     f"{covered[partition]}. Restore the topic: it must not be deleted without {LEDGER}."
                 )
+
+    async def seal(self, partition: int, letters: Sequence[DeadLetter]) -> None:
+        """Kafka never cleans a partition's newest segment, and starts a new one only when a record comes."""
+        async with _within(WRITE_SECONDS, "Erased records were not sealed off"):
+            await self._write(CONTENT, partition, [(b"seal", None)])
+            await self._write(INBOX, partition, [(None, write_command(Seal()))])
+            await self._write_letters(letters)
+
+    async def _write_letters(self, letters: Sequence[DeadLetter]) -> None:
+        await self._write(DEAD_LETTERS, 0, [(letter.key.encode(), encode(letter)) for letter in letters])
+
+    async def _submit(self, partition: int, commands: Sequence[Command]) -> None:
+        records = [(None, write_command(command)) for command in commands]
+        async with _within(WRITE_SECONDS, "The change was not confirmed, though it may still take effect"):
+            offsets = await self._write(INBOX, partition, records)
+            await self.until(lambda: self._head(partition).covered > offsets[-1])
 
     async def _send(self, commands: Sequence[Command]) -> None:
         shares = defaultdict[int, list[Pair]](list)
@@ -203,8 +253,3 @@ async def _within(seconds: float, failure: str) -> AsyncIterator[None]:
         raise UnavailableError(f"{failure}: no answer in {seconds:g} s. Trying again is safe.") from None
     except KafkaError as error:
         raise UnavailableError(f"{failure}: {error!r}. Trying again is safe.") from None
-
-
-def _letter_key(letter: DeadLetter) -> bytes:
-    """A fault can make the curator write a letter twice. Both copies have this key."""
-    return f"{letter.topic}/{letter.partition}/{letter.offset}/{letter.plugin or ''}".encode()

@@ -14,11 +14,11 @@ from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
 from vitto.errors import SetupError
 from vitto.schemas.events import EVENT_TYPES, TASK_REQUESTED
 from vitto.schemas.keys import Keyring
+from vitto.schemas.ledger import CONTENT, LEDGER
 from vitto.schemas.records import MAX_RECORD_BYTES, Reader, Record, encode
 
 INPUTS = tuple(EVENT_TYPES)
-INBOX, LEDGER, CONTENT = "vitto.inbox", "vitto.ledger", "vitto.content"
-DEAD_LETTERS, INSTALLATION = "vitto.dead-letters", "vitto.installation"
+INBOX, DEAD_LETTERS, INSTALLATION = "vitto.inbox", "vitto.dead-letters", "vitto.installation"
 
 PARTITIONS = 8
 MAX_BATCH_BYTES = MAX_RECORD_BYTES + 50_000
@@ -31,18 +31,25 @@ _REQUIRED = {
     INSTALLATION: _FOREVER,
     CONTENT: {"cleanup.policy": "compact"},
 }
-_HOUR_MS = 3_600_000
+_HOUR_MS, _DAY_MS = 3_600_000, 86_400_000
+_SOON = "600000"
+_COMPACTING = {"segment.ms": _SOON, "max.compaction.lag.ms": _SOON}
+_ERASING = {INBOX: {"segment.ms": _SOON}, CONTENT: _COMPACTING, DEAD_LETTERS: _COMPACTING}
+"""The most that lets erased text leave the disk within an hour. Kafka never cleans a partition's newest segment."""
+
 _NEW_TOPICS: dict[str, tuple[int, dict[str, str]]] = {
     **dict.fromkeys(INPUTS, (4, _FOREVER)),
-    # Kafka never cleans a partition's newest segment, so these two start new ones often.
-    INBOX: (PARTITIONS, _FOREVER | {"segment.ms": str(_HOUR_MS), "segment.bytes": str(64 << 20)}),
-    CONTENT: (PARTITIONS, _REQUIRED[CONTENT] | {"segment.ms": str(_HOUR_MS)}),
+    INBOX: (PARTITIONS, _FOREVER | _ERASING[INBOX] | {"segment.bytes": str(64 << 20)}),
+    CONTENT: (PARTITIONS, _REQUIRED[CONTENT] | _ERASING[CONTENT]),
     LEDGER: (PARTITIONS, _FOREVER),
-    DEAD_LETTERS: (1, {"retention.ms": str(30 * 24 * _HOUR_MS)}),
+    DEAD_LETTERS: (1, {"cleanup.policy": "compact,delete", "retention.ms": str(30 * _DAY_MS)} | _ERASING[DEAD_LETTERS]),
     TASK_REQUESTED: (4, {"retention.ms": str(_HOUR_MS)}),  # by then nobody waits for the answer
     INSTALLATION: (1, _FOREVER),
 }
 _PREPARE_SECONDS = 60
+_SET_ON_THE_TOPIC = 1  # a `ConfigSource` of Kafka's protocol
+
+_Configs = dict[str, dict[str, str]]
 
 
 class Installed(Record, frozen=True):
@@ -59,11 +66,15 @@ class Installation:
     warnings: list[str]
 
 
-async def prepare(servers: str) -> Installation:
+async def prepare(servers: str, input_days: float | None = None) -> Installation:
+    """`input_days` sets the retention of the input topics, where they are ours to set."""
     try:
         async with asyncio.timeout(_PREPARE_SECONDS), admin_client(servers) as admin:
-            counts = await _create_missing(admin)
-            warnings = _check(await _configs(admin))
+            counts = await create_missing(admin)
+            if input_days is not None:
+                await _keep_inputs(admin, input_days)
+            configs, own = await _configs(admin)
+            warnings = _check(configs) * (not input_days) + await _hasten_erasure(admin, configs, own)
             installed = await _installed(servers, counts[LEDGER])
     except (KafkaError, TimeoutError, ValueError) as error:
         raise SetupError(
@@ -97,12 +108,12 @@ async def partition_counts(admin: AIOKafkaAdminClient, topics: list[str]) -> dic
     }
 
 
-async def _create_missing(admin: AIOKafkaAdminClient) -> dict[str, int]:
+async def create_missing(admin: AIOKafkaAdminClient, by_agent: int = PARTITIONS) -> dict[str, int]:
     existing = set(await admin.list_topics())
     replicas = min(len((await admin.describe_cluster())["brokers"]), 3)
     safety = {"min.insync.replicas": str(max(replicas - 1, 1)), "max.message.bytes": "1048588"}
     missing = [
-        NewTopic(name, partitions, replicas, topic_configs=config | safety)
+        NewTopic(name, by_agent if name in _BY_AGENT else partitions, replicas, topic_configs=config | safety)
         for name, (partitions, config) in _NEW_TOPICS.items()
         if name not in existing
     ]
@@ -116,9 +127,34 @@ async def _create_missing(admin: AIOKafkaAdminClient) -> dict[str, int]:
     return counts
 
 
-async def _configs(admin: AIOKafkaAdminClient) -> dict[str, dict[str, str]]:
+async def _keep_inputs(admin: AIOKafkaAdminClient, days: float) -> None:
+    """0 is for ever. A segment goes when its newest record is that old, so each spans a tenth of the time."""
+    kept = round(days * _DAY_MS)
+    config = _FOREVER | ({"retention.ms": str(kept), "segment.ms": str(max(kept // 10, 1000))} if kept else {})
+    if refused := await _set(admin, dict.fromkeys(INPUTS, config)):
+        raise SetupError(f"The retention of the topic {refused[0]} can't be set.")
+
+
+async def _hasten_erasure(admin: AIOKafkaAdminClient, configs: _Configs, own: _Configs) -> list[str]:
+    """Mends the topics of ours that were made with Kafka's defaults. Returns a warning for each that it may not."""
+    changes = {t: {k: v for k, v in most.items() if int(configs[t][k]) > int(v)} for t, most in _ERASING.items()}
+    if "compact" not in configs[DEAD_LETTERS]["cleanup.policy"]:
+        changes[DEAD_LETTERS]["cleanup.policy"] = "compact,delete"
+    refused = await _set(admin, {topic: own[topic] | change for topic, change in changes.items() if change})
+    return [f"The topic {t} keeps erased text for over an hour. {_remedy(t, changes[t])}" for t in refused]
+
+
+async def _set(admin: AIOKafkaAdminClient, configs: _Configs) -> list[str]:
+    """Replaces all of each topic's own settings. Returns the topics for which that was refused."""
+    resources = [ConfigResource(ConfigResourceType.TOPIC, topic, config) for topic, config in configs.items()]
+    responses = await admin.alter_configs(resources) if resources else []
+    return [name for response in responses for code, _, _, name in response.resources if code]
+
+
+async def _configs(admin: AIOKafkaAdminClient) -> tuple[_Configs, _Configs]:
+    """The settings in effect, and those that are set on the topics themselves."""
     resources = [ConfigResource(ConfigResourceType.TOPIC, name) for name in _NEW_TOPICS]
-    configs = {}
+    configs, own = {}, {}
     for response in await admin.describe_configs(resources):
         for code, message, _, name, entries in response.resources:
             if code:
@@ -126,10 +162,11 @@ async def _configs(admin: AIOKafkaAdminClient) -> dict[str, dict[str, str]]:
                     f"The settings of the topic {name} can't be read: {message or for_code(code).__name__}"
                 )
             configs[name] = {entry[0]: entry[1] for entry in entries}
-    return configs
+            own[name] = {entry[0]: entry[1] for entry in entries if entry[3] == _SET_ON_THE_TOPIC}
+    return configs, own
 
 
-def _check(configs: dict[str, dict[str, str]]) -> list[str]:
+def _check(configs: _Configs) -> list[str]:
     """Refuses a topic of ours that would lose data. The input topics are the user's, so those get a warning."""
     for topic, required in _REQUIRED.items():
         if wrong := _differences(configs[topic], required):
@@ -153,7 +190,7 @@ def _differences(config: dict[str, str], required: dict[str, str]) -> str:
 
 
 def _remedy(topic: str, config: dict[str, str]) -> str:
-    pairs = ",".join(f"{key}={value}" for key, value in config.items())
+    pairs = ",".join(f"{key}=[{value}]" if "," in value else f"{key}={value}" for key, value in config.items())
     return f"To mend it: kafka-configs.sh --bootstrap-server HOST:PORT --alter --topic {topic} --add-config {pairs}"
 
 
@@ -165,7 +202,7 @@ async def _installed(servers: str, partitions: int) -> Installed:
     ) as consumer:
         # The ledger is asked first: whoever wrote to it had written the key before.
         in_use = any((await consumer.end_offsets(ledger)).values())
-        if not (await consumer.end_offsets([first]))[first]:
+        if await consumer.end_offsets([first]) == await consumer.beginning_offsets([first]):
             if in_use:
                 raise SetupError(f"{LEDGER} has records, but their key in {INSTALLATION} is gone. Restore that topic.")
             async with AIOKafkaProducer(bootstrap_servers=servers, acks="all") as producer:

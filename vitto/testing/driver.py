@@ -15,7 +15,7 @@ from vitto.agents.calls import configured_models
 from vitto.agents.parts import Parts
 from vitto.formats import json_text
 from vitto.formats.events import event_type
-from vitto.operations import Operations
+from vitto.operations import Operations, refolding
 from vitto.plugins.api import Plugin
 from vitto.plugins.discovery import registered
 from vitto.plugins.registry import DEADLINE
@@ -114,6 +114,7 @@ class Driver:
     def expire_tasks(self) -> None:
         """Empties `task.completed`, as its retention would."""
         self.log.topics[TASK_COMPLETED] = [(time, None) for time, _ in self.log.topics[TASK_COMPLETED]]
+        self.log.firsts[TASK_COMPLETED] = len(self.log.topics[TASK_COMPLETED])
 
     def restart(self, *, rebuild: bool = False, save: bool = True, **settings: Any) -> None:
         """Opens the saved state again or, with `rebuild`, folds the ledger afresh. Without `save`, it is a kill."""
@@ -125,12 +126,14 @@ class Driver:
         if rebuild:
             shutil.rmtree(self.state_folder)
         self.log.projections = self._open()
-        self.run(self.log.catch_up())
+        self.run(refolding.fold_up_to(self.log, self.log.projections, self.run(refolding.ends(self.log))))
         self._start()
         self.advance()
 
     def settle(self) -> None:
         self.run(self._work())
+        while self.run(self._parts.replays.run_next()):
+            self.run(self._work())
         while due := self._parts.chores.due(self.log.projections.state.profiles):
             self.run(self._parts.chores.run(due[0]))
             self.run(self._work())
@@ -163,6 +166,28 @@ class Driver:
 
     def judge_agreement(self, agent_id: str | None = None, scope: str | None = None) -> replies.JudgeAgreement:
         return self.run(self.operations.queries.judge_agreement(agent_id, scope))
+
+    def replay(self, **options: Any) -> replies.Replay:
+        return self._ended(self.run(self.operations.replays.start(_request(requests.ReplayRequest, **options))))
+
+    def roll_back(self, replay_id: str) -> replies.Replay:
+        return self._ended(self.run(self.operations.replays.roll_back(replay_id)))
+
+    def erase(self, **what: Any) -> int:
+        erased = self.run(self.operations.erasing.erase(_request(requests.EraseRequest, **what)))
+        self.settle()
+        return erased.erased
+
+    def delete(self, agent_id: str) -> int:
+        erased = self.run(self.operations.erasing.delete_agent(agent_id))
+        self.settle()
+        return erased.erased
+
+    def verify(self, repair: bool = False) -> replies.Verified:
+        return self.run(self.operations.verifying.verify(requests.VerifyRequest(repair=repair)))
+
+    def explain(self, agent_id: str, task_id: str, scope: str | None = None) -> replies.Story:
+        return self.run(self.operations.queries.task_story(agent_id, task_id, scope))
 
     def resend(self, plugin: str) -> replies.Resending:
         """Sends a plugin its dead letters again."""
@@ -215,6 +240,10 @@ class Driver:
     def operations(self) -> Operations:
         """For what the driver has no shortcut to. Pass its coroutines to `run`."""
         return self._parts.operations
+
+    def _ended(self, replay: replies.Replay) -> replies.Replay:
+        self.settle()
+        return self.run(self.operations.replays.get(replay.replay_id))
 
     def _set(self, given: dict[str, Any]) -> None:
         settings = Settings.model_validate(given)

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from typing import NamedTuple
 
-from vitto.agents.decisions import Answers, Decided, decide
+from vitto.agents.decisions import Answers, Decided, Partition, decide
 from vitto.formats import events
 from vitto.operations import Receipt
 from vitto.plugins.answers import Call
@@ -14,8 +15,15 @@ from vitto.schemas.commands import Command, Entry, read_entry, write_command
 from vitto.schemas.events import EVENT_TYPES
 from vitto.schemas.inbox import Arrivals, DeadLetter
 from vitto.schemas.keys import Keyring
-from vitto.schemas.ledger import ledger_records, read_ledger
+from vitto.schemas.ledger import CONTENT, LEDGER, ledger_records, read_ledger
 from vitto.schemas.records import pack
+
+
+class _Row(NamedTuple):
+    offset: int
+    timestamp: int
+    key: bytes | None
+    value: bytes | None
 
 
 class MemoryLog:
@@ -31,6 +39,7 @@ class MemoryLog:
         self.content: list[tuple[bytes, bytes | None]] = []
         self.ledger: list[bytes] = []
         self.dead_letters: list[DeadLetter] = []
+        self.firsts: dict[str, int] = {}  # of the topics that have dropped records
         self.posted: list[Command] = []
         self.projections = projections
         self._keys, self._deciding = keys, asyncio.Lock()
@@ -62,6 +71,24 @@ class MemoryLog:
     async def submit(self, *commands: Command) -> None:
         await self._curate([read_entry(write_command(command)) for command in commands])
 
+    async def broadcast(self, command: Command) -> None:
+        await self.submit(command)
+
+    async def spans(self, topic: str) -> dict[int, range]:
+        end = {LEDGER: len(self.ledger), CONTENT: len(self.content)}.get(topic, len(self.topics[topic]))
+        return {0: range(self.firsts.get(topic, 0), end)}
+
+    async def scan(self, topic: str, partition: int, span: range) -> AsyncIterator[Sequence[_Row]]:
+        if topic == LEDGER:
+            yield [_Row(at, 0, None, self.ledger[at]) for at in span]
+        elif topic == CONTENT:
+            yield [_Row(at, 0, *self.content[at]) for at in span]
+        else:
+            yield [_Row(at, self.topics[topic][at][0], None, self.topics[topic][at][1]) for at in span]
+
+    def held(self) -> asyncio.Lock:
+        return self._deciding
+
     def post(self, command: Command) -> None:
         self.posted.append(command)
 
@@ -91,7 +118,15 @@ class MemoryLog:
     async def decide(self, entries: Sequence[Entry]) -> Decided:
         state = self.projections.state
         stored = [read_entry(pack(entry)) for entry in entries]
-        decided = await decide(state, self._keys, self._ask, 0, stored, state.head(0).covered + len(stored), self.time)
+        decided = await decide(
+            state,
+            self._keys,
+            self._ask,
+            Partition(0, self.partition),
+            stored,
+            state.head(0).covered + len(stored),
+            self.time,
+        )
         assert decided is not None  # there is no rival
         return decided
 

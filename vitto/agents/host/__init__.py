@@ -1,6 +1,5 @@
 """Implements what plugins see as `self.vitto`."""
 
-from vitto.agents.calls import ModelCalls
 from vitto.agents.host.model import ModelAccess
 from vitto.agents.host.reads import Reader
 from vitto.agents.host.writes import Writer
@@ -11,7 +10,6 @@ from vitto.projections.folder import Projections
 from vitto.schemas.keys import Keyring
 
 
-def host(log: Log, projections: Projections, keys: Keyring, plugins: Registry, calls: ModelCalls | None) -> Host:
+def host(log: Log, projections: Projections, keys: Keyring, plugins: Registry, model: ModelAccess) -> Host:
     wiring = log, projections, keys, plugins
-    model = ModelAccess(calls, *wiring)
     return Host(Reader(*wiring), Writer(model, *wiring), model)

@@ -37,6 +37,8 @@ logger = logging.getLogger(__name__)
 def refuse_in_a_stream() -> None:
     if purpose.get() == "stream":
         raise RuntimeError("on_init, on_destroy and the event hooks may only read. Return a proposal instead.")
+    if purpose.get() == "preview":
+        raise BudgetError("The preview of a replay spends nothing, and changes nothing.")
 
 
 class ModelAccess(Part):
@@ -61,7 +63,7 @@ class ModelAccess(Part):
         return answer
 
     async def run(self, model: str, messages: Sequence[ChatMessage], max_tokens: int) -> str:
-        self._add(model)
+        self.add(model)
         clean = [m | {"content": scrub(m["content"])} if isinstance(m.get("content"), str) else m for m in messages]
         output, _ = await self._answer([model], Question(clean, None, max_tokens), lambda a: a.reply or _whole(a))
         return scrub(output)
@@ -73,17 +75,21 @@ class ModelAccess(Part):
 
     async def grade(self, task: Lesson, model: str | None = None) -> Score:
         if model is not None:
-            self._add(model)
+            self.add(model)
         text = plain_text(task.prompt, task.output or "")
         graded, _ = await self._grade(self._agent(NO_AGENT), None, text, None, 1, model)
         return Score(*graded)
 
-    async def verdict(self, agent: Agent, item: Item) -> Judged | None:
-        """The judge's, as for a candidate. None if the item has lost its text."""
-        if (text := self._state.text(item.text)) is None:
-            return None
-        graded, answer = await self._grade(agent, item.scope, text, None, 1)
+    async def verdict(self, agent: Agent, item: Item, text: Text, model: str | None = None) -> Judged:
+        """The judge's, or another model's, as for a candidate."""
+        graded, answer = await self._grade(agent, item.scope, text, None, 1, model)
         return Judged(agent.id, item.id, *graded, answer.model, RUBRIC, answer.attempt.cost)
+
+    def verdict_cost(self, text: Text, model: str) -> int:
+        """What one usually costs."""
+        return self._calls.models.usual_cost(
+            model, Question(rubric.question(text, [], "x" * 12), None, judge.REPLY_TOKENS)
+        )
 
     @property
     def _calls(self) -> ModelCalls:
@@ -103,7 +109,7 @@ class ModelAccess(Part):
         names = [model] if model else self._defaults.judges
         return await self._answer(names, question, lambda a: rubric.read_reply(_whole(a), lowest))
 
-    def _add(self, model: str) -> None:
+    def add(self, model: str) -> None:
         try:
             self._calls.models.add(model)
         except SetupError as error:

@@ -17,12 +17,14 @@ from vitto.operations import Operations
 from vitto.operations.part import Part
 from vitto.operations.people import People
 from vitto.plugins.host import Lesson
+from vitto.projections import documents
 from vitto.projections.index import MOST_QUESTIONS
 from vitto.schemas import commands
 from vitto.schemas.content import Text
 from vitto.schemas.events import TASK_COMPLETED, TASK_REQUESTED, TaskRequested
-from vitto.schemas.inbox import DEAD_LETTERS, Task
+from vitto.schemas.inbox import Task
 from vitto.schemas.items import Relation
+from vitto.schemas.keys import derived_id
 from vitto.schemas.replies import ItemView, Published
 
 _QUESTION_LENGTH = 300
@@ -56,7 +58,10 @@ class Writer(Part):
             raise InvalidError("A pattern needs tasks, all of one agent and one scope.")
         (agent_id, scope), item_id = homes.pop(), self._keys.digest("pattern", min(task.id for task in tasks))
         text, tags = Text(scrub(content), ""), tuple(self._state.specializations(self._agent(agent_id)))
-        await self._submit(commands.Generalise(agent_id, item_id, _ids(tasks), text, scope, tags, is_twin))
+        while (taken := self._state.item(item_id)) and taken.reason == "erased":
+            item_id = derived_id(item_id, "again")
+        drawn_from = tuple(task.id for task in tasks)
+        await self._submit(commands.Generalise(agent_id, item_id, _ids(tasks), text, scope, tags, is_twin, drawn_from))
         await self._log.until(lambda: item_id not in self._agent(agent_id).corpus.unscreened)
         return self._view(item_id)
 
@@ -83,7 +88,8 @@ class Writer(Part):
         async def judged(view: ItemView) -> commands.Validate:
             agent, item = self._state.known_item(view.id, self._log.now())
             needs_judge = agent.corpus.judged and self._state.judgement(agent.id, item.digest) is None
-            return commands.Validate(agent.id, item.id, await self._model.verdict(agent, item) if needs_judge else None)
+            text = self._state.text(item.text) if needs_judge else None
+            return commands.Validate(agent.id, item.id, await self._model.verdict(agent, item, text) if text else None)
 
         results = await asyncio.gather(*map(judged, items), return_exceptions=True)
         if ready := [result for result in results if isinstance(result, commands.Validate)]:
@@ -118,8 +124,8 @@ class Writer(Part):
         return None
 
     async def file(self, collection: str, agent_id: str, document: Mapping[str, Any], scope: str | None) -> None:
-        if collection == DEAD_LETTERS:
-            raise InvalidError(f"The collection {DEAD_LETTERS} is Vitto's own.")
+        if collection in documents.OURS:
+            raise InvalidError(f"The collection {collection} is Vitto's own.")
         await self._submit(commands.File(agent_id, secrets.token_hex(16), collection, _document(document), scope))
 
     async def announce(self, name: str, agent_id: str, **data: Any) -> None:
