@@ -92,7 +92,7 @@ class Plugin:
         return None
 
     async def on_task_reconsidered(self, task: Task, agent: AgentInfo) -> Learn | Skip | None:
-        """A task was passed over, and has been fetched again because a better outcome came."""
+        """A task has been read again: in a replay, or because it was passed over and a better outcome came."""
         return await self.on_task_completed(task, agent)
 
     async def on_decision_logged(self, decision: Decision, agent: AgentInfo) -> Remember | Skip | None:

@@ -115,7 +115,8 @@ class Fold:
             case "GuardMoved":
                 agent.paused = fact["phase"] != "watching"
             case "ItemAmended":
-                agent.items[fact["id"]]["cluster"] = fact.get("cluster", agent.items[fact["id"]]["cluster"])
+                item = agent.items[fact["id"]]
+                item["cluster"] = fact.get("cluster", item["cluster"])
             case "ItemAdded":
                 self._add(agent, _ITEM_DEFAULTS | fact["item"], time)
             case "ItemMoved" | "ItemRescored":
