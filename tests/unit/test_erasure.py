@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from msgspec import Raw
 
 from tests.events import (
     AGENT,
@@ -26,7 +27,9 @@ from tests.events import (
     tasks,
 )
 from tests.model_server import grades, replying
+from vitto.agents.replay.switching import Switching
 from vitto.errors import NotFoundError
+from vitto.formats import archive
 from vitto.plugins import Plugin
 from vitto.projections.store import Store
 from vitto.schemas.content import Vector
@@ -228,3 +231,58 @@ def test_a_deleted_agent_is_unknown_until_a_new_event_starts_it_afresh(vitto):
 def test_a_request_must_name_one_thing(vitto, what):
     with pytest.raises(ValueError, match="give subject alone"):
         vitto.erase(**what)
+
+
+@pytest.mark.parametrize("comes_first", [False, True])
+@pytest.mark.parametrize("fields", [{"time": "2029-01-01", "subject": ANN}, {}])
+def test_no_correction_brings_back_an_erased_prompt(vitto, fields, comes_first):
+    vitto.publish(TASKS, task(prompt=MARKER, subject=ANN))
+    vitto.erase(subject=ANN)
+    correction = outcome(1, success=False, correction="The fix.")
+    vitto.publish(OUTCOMES, *[correction] * comes_first)
+    vitto.publish(TASKS, task(taskId="t1", prompt=MARKER, **fields))
+    vitto.publish(OUTCOMES, correction)
+    assert vitto.examples() == []
+
+
+def test_an_erasure_after_a_restore_reaches_the_archived_tasks(vitto):
+    vitto.publish(TASKS, marked(score=2))
+    vitto.log.ledger[:] = [archive.moved(archive.StoredLedger(0, Raw(raw))) for raw in vitto.log.ledger]
+    vitto.log.topics.clear()
+    vitto.restart(rebuild=True)
+    vitto.erase(subject=ANN)
+    vitto.publish(TASKS, marked(score=2))
+    vitto.replay(policy={"acceptScore": 1, "reviewScore": 1}, apply=True)
+    assert (fate(vitto), vitto.examples()) == (("skipped", "erased"), [])
+
+
+def test_an_agent_that_is_deleted_during_a_replay_leaves_no_staged_text(vitto, monkeypatch):
+    vitto.publish(TASKS, marked(score=7))
+    vitto.expire_tasks()
+    apply = Switching.apply
+
+    async def after_deleting(self, command, *rest):
+        if command.agent_id == AGENT:
+            await vitto.operations.erasing.delete_agent(AGENT)
+        await apply(self, command, *rest)
+
+    monkeypatch.setattr(Switching, "apply", after_deleting)
+    vitto.replay(policy={"acceptScore": 9}, apply=True)
+    vitto.erase(agentId=AGENT, taskId="t0")
+    assert (MARKER in in_kafka(vitto), on_disk(vitto), vitto.stats().agents) == (False, [], 0)
+
+
+def test_what_a_rollback_would_need_of_a_twin_goes_too(vitto):
+    vitto.publish(TASKS, marked(score=6, subject=None), marked(score=6, taskId="t1"))
+    vitto.replay(policy={"reviewScore": 7}, apply=True)
+    vitto.erase(agentId=AGENT, taskId="t1")
+    assert MARKER not in in_kafka(vitto)
+
+
+def test_an_evaluation_goes_with_its_tasks_subject(judged):
+    vitto = judged(answer=lambda request: request | {"output": MARKER, "subject": ANN})
+    vitto.configure(AGENT)
+    vitto.tool("evaluate_agent", agent_id=AGENT, prompt="Who is asking?")
+    assert MARKER in in_kafka(vitto)
+    vitto.erase(subject=ANN)
+    assert MARKER not in in_kafka(vitto)

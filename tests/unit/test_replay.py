@@ -362,3 +362,13 @@ def test_an_agent_that_is_switched_off_learns_nothing_and_loses_nothing(vitto):
 def test_a_wrong_request_is_refused_at_once(vitto, options, error):
     with pytest.raises(error):
         vitto.replay(**options)
+
+
+def test_a_rollback_keeps_a_later_setting_and_minds_no_lesson_that_was_there_before(vitto):
+    vitto.publish(TASKS, task(score=7))
+    vitto.teach(AGENT, question(0).lower(), "Answer 0.")
+    applied = vitto.replay(policy={"acceptScore": 9, "reviewScore": 8}, apply=True)
+    vitto.configure(AGENT, policy={"acceptScore": 6.5})
+    vitto.roll_back(applied.replay_id)
+    policy = vitto.agent(AGENT).policy
+    assert (policy.accept_score, policy.review_score, numbers(vitto)) == (6.5, 5, [0])

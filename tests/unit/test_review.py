@@ -239,3 +239,11 @@ def test_an_approval_outlasts_a_failure_that_is_taken_back(vitto):
     assert outputs(vitto) == []
     report(vitto, success=True, score=6)
     assert [item.review.reviewer for item in vitto.examples(status="active")] == ["ann"]
+
+
+def test_an_example_whose_approval_is_undone_gives_way_to_a_lesson(vitto):
+    vitto.publish(TASKS, task())
+    vitto.review(item_id(vitto), "approve")
+    vitto.teach(AGENT, question(0), "The lesson.")
+    vitto.review(item_id(vitto), "undo")
+    assert outputs(vitto) == ["The lesson."]

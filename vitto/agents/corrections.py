@@ -27,7 +27,7 @@ class Corrections(Part):
         topics, commands = Topics(agent, self._index, self._store), list[Corrected]()
         for item in items:
             result = await self._complete(agent, topics, item, texts[item.id], tasks.get(item.origin or ""))
-            commands.append(Corrected(agent.id, item.id, result))
+            commands.append(Corrected(agent.id, item.id, item.origin or "", result))
         await self._log.submit(*commands)
         for command in commands:
             await People(*self._wiring).contest(agent.id, command.item_id)

@@ -265,8 +265,9 @@ class _Batch:
         """A letter goes to its topic, and stays open in the state until its plugin has taken the event."""
         plugin_id, document = opened.letter.plugin, encode(opened).decode()
         letter_id = self._keys.digest(DEAD_LETTERS, opened.identity, plugin_id)
-        filing = commands.File(draft.agent.id, letter_id, DEAD_LETTERS, document, scope, plugin_id)
-        papers.file(draft, filing, trace_of(opened.letter.topic, event).names, opened.letter.key)
+        names = trace_of(opened.letter.topic, event).names
+        filing = commands.File(draft.agent.id, letter_id, DEAD_LETTERS, document, scope, plugin_id, names)
+        papers.file(draft, filing, opened.letter.key)
         self._letters.append(opened.letter)
 
     def _draft(self, agent_id: str) -> Draft:
@@ -287,7 +288,7 @@ def _mentioned(entries: list[Entry]) -> tuple[list[str], list[str]]:
     """The tasks and decisions that a batch is about, and the identities of its events that are no completed tasks."""
     keys, identities = [], []
     for entry in entries:
-        if isinstance(entry, commands.Fetched | commands.Served):
+        if isinstance(entry, commands.Fetched | commands.Served | commands.Corrected):
             keys.append(entry.key)
         elif isinstance(entry, commands.Undo):
             keys.append(entry.origin)

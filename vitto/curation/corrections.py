@@ -19,7 +19,7 @@ MOST_AWAITING = 1000
 def propose(draft: Draft, item_id: str, key: str, scope: str | None, output: str, time: int) -> None:
     """`item_id` stands for the task and the output. It takes the prompt from an item of the task's, if there is one."""
     corpus, task, series = draft.agent.corpus, draft.task(key), derived_id(key, "correction")
-    if draft.is_erased(trace_of_task(draft.agent.id, key, task)):
+    if _is_erased(draft, key):
         return
     if (same := draft.item(item_id)) and (same.status in LIVE or same.banned or same.reason == "erased"):
         if same.status in LIVE and time > same.version:
@@ -74,7 +74,9 @@ def complete(draft: Draft, command: Corrected) -> None:
     item = agent.corpus.items.get(command.item_id)
     if item is None or item.id not in agent.corpus.corrections or not has_room(agent, item):
         return
-    if isinstance(found, str):
+    if _is_erased(draft, command.key):
+        draft.drop(item, "erased")
+    elif isinstance(found, str):
         draft.drop(item, found)
     elif ban := agent.corpus.ban_on(found.digest):
         draft.drop(item, ban)
@@ -97,6 +99,12 @@ def complete(draft: Draft, command: Corrected) -> None:
         draft.record_item(ItemAdded(completed))
         if not _may_be_a_tenants(agent, item):
             activate(draft, completed)
+
+
+def _is_erased(draft: Draft, key: str) -> bool:
+    task = draft.task(key)
+    repeats = task.known_origin is not None and draft.agent.corpus.ban_on(task.known_origin.digest) == "erased"
+    return repeats or task.reason == "erased" or draft.is_erased(trace_of_task(draft.agent.id, key, task))
 
 
 def _may_be_a_tenants(agent: Agent, item: Item) -> bool:

@@ -60,6 +60,11 @@ class Draft:
     def is_erased(self, trace: Trace | None) -> bool:
         return trace is not None and self._archive.erasure(trace) is not None
 
+    def may_keep(self, item_id: str, trace: Trace | None) -> bool:
+        """Whether a text about an item, or about the event that would make it, has not been erased meanwhile."""
+        item = self.item(item_id)
+        return not self.is_erased(trace) and (item.reason != "erased" if item else trace is not None)
+
     def record(self, fact: Fact) -> None:
         self.facts.append(fact)
         self.agent.evolve(fact)

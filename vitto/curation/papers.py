@@ -6,9 +6,11 @@ from vitto.schemas.content import Note
 from vitto.schemas.facts import Announced, DocumentFiled
 
 
-def file(draft: Draft, command: File, names: tuple[str | None, ...] = (), copy: str | None = None) -> None:
+def file(draft: Draft, command: File, copy: str | None = None) -> None:
     content = draft.store(f"{command.id}/document", Note(command.document))
-    draft.record(DocumentFiled(command.id, command.collection, content, command.label, command.scope, names, copy))
+    draft.record(
+        DocumentFiled(command.id, command.collection, content, command.label, command.scope, command.names, copy)
+    )
 
 
 def announce(draft: Draft, command: Announce, agent_key: str) -> None:

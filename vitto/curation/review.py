@@ -83,5 +83,8 @@ def _restore(draft: Draft, item: Item, reviewer: str) -> None:
     else:
         draft.record_item(ItemAdded(restored))
     conflicts.renew(draft, item.id, before.conflicts)
+    corpus = draft.agent.corpus
+    if corpus.serves_unvouched(item.id) and corpus.rivals(unvouched := corpus.items[item.id]):
+        draft.drop(unvouched, "superseded")  # by a lesson that came while it was approved
     if (displaced := draft.item(item.ruling.displaced or "")) and displaced.reason == "superseded":
         statements.reinstate(draft, displaced)

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from vitto.curation import outcomes, papers, statements
+from vitto.curation.agent import Profile
 from vitto.curation.draft import Draft
 from vitto.curation.gate import evidence, objection
 from vitto.schemas.commands import File, Switch
@@ -23,7 +24,7 @@ from vitto.schemas.facts import (
 )
 from vitto.schemas.items import ADMITTED, FROM_PEOPLE, SELF_LEARNED, Item, Status
 from vitto.schemas.keys import derived_id
-from vitto.schemas.policy import merged
+from vitto.schemas.policy import PolicyChanges, merged
 from vitto.schemas.records import encode
 from vitto.schemas.replay import Change, Difference, Switched
 
@@ -42,6 +43,14 @@ def is_open_to_replay(item: Item) -> bool:
     return not (item.source in FROM_PEOPLE or item.approved or item.banned or item.reason == "harmful")
 
 
+def policy_to_restore(profile: Profile) -> PolicyChanges:
+    """What a person has set since the replay stays."""
+    mark = profile.switched
+    return {
+        key: value for key, value in mark.policy_before.items() if profile.policy.get(key) == mark.policy_after[key]
+    }
+
+
 def holds(draft: Draft, command: Switch) -> bool:
     """A switch that is sent twice counts once."""
     profile, is_ours = draft.agent.profile, draft.agent.profile.switched.replay_id == command.replay_id
@@ -51,9 +60,9 @@ def holds(draft: Draft, command: Switch) -> bool:
 
 def stage(draft: Draft, collection: str, label: str, change: Change) -> None:
     item, document = change.item, encode(change).decode()
-    if not (draft.is_erased(change.trace) or ((known := draft.item(item.id)) and known.reason == "erased")):
+    if draft.may_keep(item.id, change.trace):
         filing = File(draft.agent.id, derived_id(item.id, f"{collection}/{label}"), collection, document, None, label)
-        papers.file(draft, filing, (item.id, item.subject, agent_name(item.author)))
+        papers.file(draft, replace(filing, names=(item.id, item.subject, agent_name(item.author))))
 
 
 def switch(
@@ -61,7 +70,7 @@ def switch(
 ) -> list[Change] | None:
     """Returns the changes that would undo it, or None if it changed nothing. Upkeep then restores the caps."""
     agent, profile = draft.agent, draft.agent.profile
-    asked = command.policy if command.run else profile.switched.policy_before
+    asked = command.policy
     if (policy := merged(profile.policy, asked)) != profile.policy:
         draft.record(AgentConfigured(profile.notes, policy, profile.self_learning))
 
@@ -82,9 +91,8 @@ def switch(
     changed, switched = bool(undoing) or policy != profile.policy, profile.switched
     if changed or not command.run:
         difference = Difference(effects["added"], effects["removed"], effects["review"])
-        switched = Switched(
-            command.replay_id, difference, {key: profile.policy.get(key) for key in asked}, not command.run
-        )
+        before_it = {key: profile.policy.get(key) for key in asked}
+        switched = Switched(command.replay_id, difference, before_it, asked, agent.profile.items_added, not command.run)
     draft.record(AgentSwitched(switched, command.basis))
     draft.record(PoolWeighed(agent.profile.items_added, True))  # or the pool would undo it at once
     return undoing if changed else None

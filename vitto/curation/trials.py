@@ -38,7 +38,7 @@ def record_verdict(draft: Draft, result: Judged) -> None:
 
 def keep_verdict(draft: Draft, command: RecordVerdict) -> None:
     result = command.verdict
-    if not (draft.is_erased(command.trace) or ((item := draft.item(result.item_id)) and item.reason == "erased")):
+    if draft.may_keep(result.item_id, command.trace):
         draft.record(VerdictRecorded(command.digest, _judgement(draft, result), result.item_id, command.subject))
 
 

@@ -75,7 +75,8 @@ def moved(stored: StoredLedger) -> bytes:
 
 def _without_positions(commit: Commit) -> Commit:
     if erasure := commit.erasure:
-        erasure = replace(erasure, ends={_source(source): end for source, end in erasure.ends.items()})
+        ends = {_source(source): end for source, end in erasure.ends.items()}
+        erasure = replace(erasure, ends=ends, below=erasure.below - _ELSEWHERE)
     return replace(commit, covered=0, content=0, sources={}, erasure=erasure)
 
 

@@ -108,7 +108,10 @@ class Writes(Protocol):
     async def request_task(self, request: TaskRequested, seconds: float) -> Task | None:
         """Publishes it, and waits for the completed task. None: it broke off. Raises `TimedOutError`."""
 
-    async def file(self, collection: str, agent_id: str, document: Mapping[str, Any], scope: str | None) -> None: ...
+    async def file(
+        self, collection: str, agent_id: str, document: Mapping[str, Any], scope: str | None, task_id: str | None = None
+    ) -> None:
+        """It is erased with its agent, and with the task that it is about."""
 
     async def announce(self, name: str, agent_id: str, **data: Any) -> None:
         """Adds to the event stream. `name` starts with `conscience.` or `introspection.`."""

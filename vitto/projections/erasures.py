@@ -16,7 +16,8 @@ Owned = dict[str, tuple[str, Item]]
 
 _unpack = msgspec.msgpack.Decoder(Erasure).decode
 _MATCHES = "partition = ?1 and (about = ?2 or subject = ?2 or author = ?2 or agent = ?3)"
-_BY_ITEM = ("verdicts", "stories", "served", "usage")
+_BY_ITEM = ("verdicts", "stories")
+_BY_EXAMPLE = ("served", "usage")  # other partitions write those of a statement too, in any order
 
 
 def covering(store: Store, traces: Sequence[Trace]) -> list[Erasure | None]:
@@ -49,6 +50,7 @@ def reach(store: Store, erasure: Erasure) -> Owned:
     for agent_id in {agent_id for agent_id, _ in digests}:
         others = _where(store, "agent = ? and status in ('candidate', 'review', 'active', 'retired')", agent_id)
         others |= _where(store, "id in (select id from bans where agent = ?)", agent_id)
+        others |= _where(store, "id in (select about from documents where agent = ?)", agent_id)
         found |= {i: o for i, o in others.items() if (agent_id, o[1].digest) in digests and o[1].source == SELF_LEARNED}
         tasks = {(item.scope, item.task_id) for owner, item in found.values() if owner == agent_id}
         for item_id, (_, item) in others.items():
@@ -93,7 +95,7 @@ def record(store: Store, partition: int, erasure: Erasure) -> list[str]:
 
 def forget_item(store: Store, agent_id: str, item: Item) -> list[str]:
     """Takes the item as it was."""
-    for table in _BY_ITEM:
+    for table in _BY_ITEM + _BY_EXAMPLE * (item.kind == "example"):
         store.db.execute(f"delete from {table} where id = ?", [item.id])
     query = "delete from documents where about = ? and agent = ? returning content"
     released = [key for (key,) in store.db.execute(query, [item.id, agent_id])]
@@ -102,7 +104,7 @@ def forget_item(store: Store, agent_id: str, item: Item) -> list[str]:
     return released
 
 
-def forget_agent(store: Store, agent_id: str) -> tuple[list[Item], list[str]]:
+def forget_agent(store: Store, partition: int, agent_id: str) -> tuple[list[Item], list[str]]:
     """Also returns the items that were live or had a text, for the index to let go."""
     db, items = store.db, []
     for (raw,) in db.execute("select item from items where agent = ?", [agent_id]):
@@ -110,12 +112,18 @@ def forget_agent(store: Store, agent_id: str) -> tuple[list[Item], list[str]]:
             items.append(item)
     for table in (*_BY_ITEM, "bans", "learned", "sketches", "shelved"):
         db.execute(f"delete from {table} where id in (select id from items where agent = ?)", [agent_id])
+    for table in _BY_EXAMPLE:
+        db.execute(
+            f"delete from {table} where id in (select id from items where agent = ? and kind = 'example')", [agent_id]
+        )
     for table in ("items", "wanted"):
         db.execute(f"delete from {table} where agent = ?", [agent_id])
-    told = db.execute("select content from journal where agent = ? and content is not null", [agent_id]).fetchall()
-    db.execute("update journal set data = '{}', content = null where agent = ?", [agent_id])
+    told = db.execute("select content from journal where partition = ? and agent = ?", [partition, agent_id]).fetchall()
+    db.execute(
+        "update journal set data = '{}', content = null where partition = ? and agent = ?", [partition, agent_id]
+    )
     content = [key for item in items for key in item.content if key]
-    return items, [*content, *(key for (key,) in told), *_verdicts(store, "agent = ?", agent_id)]
+    return items, [*content, *(key for (key,) in told if key), *_verdicts(store, "agent = ?", agent_id)]
 
 
 def _match(partition: int, erasure: Erasure) -> list[object]:

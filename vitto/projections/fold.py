@@ -145,7 +145,7 @@ class Fold:
         self._index.stock.update(statements)
 
     def _delete(self, agent: Agent, changes: _Changes) -> None:
-        items, content = erasures.forget_agent(self._store, agent.id)
+        items, content = erasures.forget_agent(self._store, changes.partition, agent.id)
         changes.released += content
         self._index.outdate(agent.id, [item.id for item in items if item.kind == "example" and _as_indexed(item)])
         self._index.outdate(STATEMENTS, [item.id for item in items if item.kind != "example"])
@@ -239,7 +239,9 @@ def _revives(fact: facts.Fact) -> bool:
         return not fact.erased
     if isinstance(fact, facts.TaskReceived):
         return fact.reason != "erased"
-    return isinstance(fact, facts.ItemAdded | facts.AgentConfigured)
+    return (
+        fact.item.reason != "erased" if isinstance(fact, facts.ItemAdded) else isinstance(fact, facts.AgentConfigured)
+    )
 
 
 def _as_indexed(item: Item | None) -> object:

@@ -101,6 +101,7 @@ class Completion(Value, frozen=True):
 class Corrected(Record, frozen=True):
     agent_id: str
     item_id: str
+    key: str  # of its task
     result: Completion | Refusal
 
 
@@ -130,6 +131,7 @@ class File(Record, frozen=True):
     document: str
     scope: str | None
     label: str | None = None
+    names: tuple[str | None, ...] = ()  # those of a `Trace`, which it is erased by
 
 
 class Announce(Record, frozen=True):

@@ -17,11 +17,13 @@ class Erasure(Value, frozen=True):
     time: int
     ends: dict[str, int]  # of each input partition, so that it reaches the events that are still on their way
     agent_id: str | None = None
+    below: int = 0  # the partitions below this are those of archives that had been restored before it
 
     def covers(self, trace: "Trace") -> bool:
         """A person or an agent may come back with new events."""
         is_older = self.kind == "subject" and trace.time < self.time
-        return self.kind == "item" or is_older or trace.offset < self.ends.get(trace.source, 0)
+        is_archived = bool(trace.source) and int(trace.source.rpartition("/")[2]) < self.below
+        return self.kind == "item" or is_older or is_archived or trace.offset < self.ends.get(trace.source, 0)
 
 
 class Trace(NamedTuple):
@@ -58,7 +60,7 @@ def trace_of(topic: str, event: Arrival) -> Trace:
 
 def trace_of_task(agent_id: str, key: str, task: TaskRecord) -> Trace:
     if (origin := task.known_origin) is None:
-        return Trace((key,), "", 0)
+        return Trace((key, None, None), "", 0)
     return Trace(
         (key, origin.subject, agent_name(agent_id)), source_name(TASK_COMPLETED, origin.partition), origin.offset
     )

@@ -244,7 +244,7 @@ class AgentDeleted(_Fact, frozen=True):
 
 
 class AgentSwitched(_Fact, frozen=True):
-    """`basis` stands for all that a replay chose from, and for what it chose."""
+    """`basis` stands for the rules, the lessons and the tasks that a replay chose by."""
 
     switched: Switched
     basis: str

@@ -37,4 +37,6 @@ class Switched(Value, frozen=True):
     replay_id: str = ""
     difference: Difference = Difference()
     policy_before: PolicyChanges = {}
+    policy_after: PolicyChanges = {}
+    serial: int = 0  # of the first item after it
     rolled_back: bool = False

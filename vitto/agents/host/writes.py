@@ -21,6 +21,7 @@ from vitto.projections import documents
 from vitto.projections.index import MOST_QUESTIONS
 from vitto.schemas import commands
 from vitto.schemas.content import Text
+from vitto.schemas.erasure import trace_of_task
 from vitto.schemas.events import TASK_COMPLETED, TASK_REQUESTED, TaskRequested
 from vitto.schemas.inbox import Task
 from vitto.schemas.items import Relation
@@ -123,10 +124,19 @@ class Writer(Part):
             return task
         return None
 
-    async def file(self, collection: str, agent_id: str, document: Mapping[str, Any], scope: str | None) -> None:
+    async def file(
+        self, collection: str, agent_id: str, document: Mapping[str, Any], scope: str | None, task_id: str | None = None
+    ) -> None:
         if collection in documents.OURS:
             raise InvalidError(f"The collection {collection} is Vitto's own.")
-        await self._submit(commands.File(agent_id, secrets.token_hex(16), collection, _document(document), scope))
+        keys = [self._keys.task(each, agent_id, task_id) for each in (scope, None)] if task_id else []
+        known = (
+            trace_of_task(agent_id, key, task).names for key, task in self._store.tasks(keys).items() if task.arrived
+        )
+        names = next(known, (keys[0], None, None) if keys else ())
+        await self._submit(
+            commands.File(agent_id, secrets.token_hex(16), collection, _document(document), scope, None, names)
+        )
 
     async def announce(self, name: str, agent_id: str, **data: Any) -> None:
         if not _CHANNEL.fullmatch(name):

@@ -54,10 +54,10 @@ class Rehearsal(Part):
 
         Choosing is not done twice on one basis: a second go could only swap examples that are about as good.
         """
-        await self._rule_out()
+        ruled_out = await self._rule_out()
         await self._add_statements()
         unjudged = self._verdicts.failures
-        if self._basis() != self._sandbox.agent.profile.replay_basis:
+        if ruled_out or self._basis() != self._sandbox.agent.profile.replay_basis:
             await self._verdicts.give(self._sandbox, self._learned(), self._traces, self._apply_gate)
             await self._drop_twins()
             await self._choose()
@@ -86,7 +86,9 @@ class Rehearsal(Part):
         """Another package's admission hook may have changed with any start."""
         agent = self._sandbox.agent
         is_foreign = any(type(runner.plugin) not in BUILT_IN for runner in self._plugins.having("on_memory_admission"))
-        served = sorted(i.id for i in agent.corpus.items.values() if (i.kind, i.status) == ("example", "active"))
+        vouched = sorted(
+            i.id for i in agent.corpus.items.values() if (i.kind, i.status, i.unvouched) == ("example", "active", False)
+        )
         sample = [(task.key, task.outcome and (task.outcome.success, task.outcome.score)) for task, _ in self._sample]
         rules = (
             agent.policy.model_dump(),
@@ -95,9 +97,10 @@ class Rehearsal(Part):
             list(self._plugins.runners),
             is_foreign and _THIS_START,
         )
-        return self._keys.digest(rules, agent.learning, agent.watch.phase, served, len(agent.corpus.banned), sample)
+        return self._keys.digest(rules, agent.learning, agent.watch.phase, vouched, len(agent.corpus.banned), sample)
 
-    async def _rule_out(self) -> None:
+    async def _rule_out(self) -> bool:
+        """Says whether a plugin or the size of a context has left room to fill."""
         agent, reasons = self._sandbox.agent, dict[str, Refusal]()
         for item in filter(is_open_to_replay, list(agent.corpus.items.values())):
             text = self._state.text(item.text)
@@ -120,6 +123,7 @@ class Rehearsal(Part):
                     self._apply_gate(draft, item)
 
         self._sandbox.change(rule)
+        return bool(reasons)
 
     @staticmethod
     def _apply_gate(draft: Draft, item: Item) -> None:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from vitto.adapters.embeddings import array
 from vitto.agents.replay import staged
 from vitto.curation.agent import Agent
+from vitto.curation.switch import policy_to_restore
 from vitto.operations.part import Part
 from vitto.projections.twins import same_task
 from vitto.schemas.commands import Stage, Switch
@@ -28,9 +29,12 @@ class Switching(Part):
         await self._switch(command, changes, compared)
 
     async def roll_back(self, agent_id: str, replay_id: str) -> None:
+        """The lessons and the bans that were there before stood beside these examples then, too."""
         changes, agent = staged.changes(self._store, agent_id, replay_id, None), self._agent(agent_id)
+        settled = (*agent.corpus.banned.values(), *(item for item in agent.corpus.items.values() if not item.unvouched))
+        compared = {item.id for item in settled if item.serial < agent.profile.switched.serial}
         await self._switch(
-            Switch(agent_id, replay_id, 0, (), policy=agent.profile.switched.policy_before), changes, set()
+            Switch(agent_id, replay_id, 0, (), policy=policy_to_restore(agent.profile)), changes, compared
         )
 
     async def _switch(self, command: Switch, changes: list[Change], compared: set[str]) -> None:

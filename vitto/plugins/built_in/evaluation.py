@@ -147,7 +147,7 @@ class AgentEvaluation(Plugin):
 
     async def _record(self, evaluation: Evaluation) -> None:
         await self.vitto.write.file(
-            _COLLECTION, evaluation.agent_id, evaluation.model_dump(mode="json"), evaluation.scope
+            _COLLECTION, evaluation.agent_id, evaluation.model_dump(mode="json"), evaluation.scope, evaluation.task_id
         )
         brief = evaluation.model_dump(include={"task_id", "quality", "compilable", "scope"})
         await self.vitto.write.announce("conscience.training.evaluated", evaluation.agent_id, **brief)
