@@ -63,7 +63,7 @@ def _run(train: list[Case], test: list[Case], rng: random.Random) -> str:
                 accuracies.append(sum(labels[e.output] == c.label for c, first in firsts for e in first) / len(asked))
             vitto.advance(hours=24 - HOURS)
     trend = ", ".join(f"{accuracy:.1%}" for accuracy in accuracies)
-    return f"{min(grown):12}{sum(grown):10}{max(shares):7.1%}{f'${max(spent):.2f}':>12}  {trend}  {grown}"
+    return f"{min(grown):12}{sum(grown):10}{max(shares):7.1%}{f'${max(spent):.2f}':>12}  {trend}"
 
 
 def _task(vitto: Driver, task_id: str, case: Case, train: list[Case], rng: random.Random) -> dict:

@@ -126,10 +126,11 @@ def test_a_backfill_of_failures_is_no_drop(start):
     assert vitto.agent(AGENT).guard.status == "watching"
 
 
-def test_the_days_five_go_on_during_a_test(vitto, traffic):
+@pytest.mark.parametrize(("share", "reason"), [(0.3, "cap"), (1, "paused")])
+def test_the_days_five_go_on_during_a_test(vitto, traffic, share, reason):
     traffic.poison(cost=0.6)
-    vitto.configure(AGENT, policy={"maxSelfLearnedShare": 0.3, "starterAllowance": KINDS})
+    vitto.configure(AGENT, policy={"maxSelfLearnedShare": share, "starterAllowance": KINDS})
     assert traffic.run(400, until="testing")
     vitto.publish(TASKS, *tasks(6, 30))
     vitto.advance(days=1)
-    assert (traffic.guard, len(vitto.examples(status="review"))) == ("testing", 5)
+    assert (traffic.guard, [item.reason for item in vitto.examples(status="review")]) == ("testing", [reason] * 5)

@@ -4,9 +4,9 @@ from vitto.curation.corpus import Lane, Stage, stage_of
 from vitto.curation.draft import Draft
 from vitto.schemas.commands import Examined, Finding
 from vitto.schemas.facts import ItemAmended, ItemDeferred, ItemMoved, ItemOffered, PlaceTaken, TrialScheduled
-from vitto.schemas.items import ADMITTED, CAPS, Item, Trial
+from vitto.schemas.items import ADMITTED, CAPS, OFFERED, Item, Trial, Wait
 
-_FOR_A_PERSON = CAPS | {"plugin-error", "harmful"}
+_FOR_A_PERSON = OFFERED | {"plugin-error", "harmful"}
 """No score takes an example out of review that is there for one of these."""
 
 
@@ -46,7 +46,8 @@ def land(draft: Draft, item: Item, trial: Trial, vector: str | None = None) -> N
         draft.record_item(ItemMoved(item.id, "candidate", None, vector))
     elif trial.offered:
         draft.record(ItemOffered())
-        draft.record_item(ItemMoved(item.id, "review", agent.capped(lane) or "cap", vector))
+        held_by: Wait = "paused" if agent.watch.phase == "testing" else "cap"
+        draft.record_item(ItemMoved(item.id, "review", agent.capped(lane) or held_by, vector))
     else:
         draft.record_item(ItemMoved(item.id, agent.destination(lane), None, vector))
 

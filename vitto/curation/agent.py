@@ -104,8 +104,9 @@ class Agent:
         return lane.stage is Stage.POOLED and self.barred(lane) in CAPS
 
     def may_offer(self, lane: Lane) -> bool:
-        """Like `holds_back`, but the guard's test stops nothing that a person decides."""
-        if lane.stage is not Stage.POOLED or self.needs_review(lane) or not self.capped(lane):
+        """Like `holds_back`, but the guard's test holds candidates back too, and stops no offer to a person."""
+        is_held = self.watch.phase == "testing" or self.capped(lane)
+        if lane.stage is not Stage.POOLED or self.needs_review(lane) or not is_held:
             return False
         return not self.barred(lane._replace(stage=Stage.OFFERED))
 

@@ -6,7 +6,7 @@ from vitto.curation.draft import Draft
 from vitto.curation.gate import Verdict
 from vitto.curation.tasks import evict
 from vitto.schemas.facts import ItemMoved
-from vitto.schemas.items import CAPS, FROM_PEOPLE, Item
+from vitto.schemas.items import CAPS, FROM_PEOPLE, OFFERED, Item
 
 
 def is_due(agent: Agent) -> bool:
@@ -72,7 +72,7 @@ def _beyond_the_queue(agent: Agent) -> list[Item]:
 
 
 def _can_wait(item: Item) -> bool:
-    return item.unvouched and (item.reason is None or item.reason in CAPS)
+    return item.unvouched and (item.reason is None or item.reason in OFFERED)
 
 
 def _discarded(agent: Agent) -> list[Item]:

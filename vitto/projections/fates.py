@@ -36,6 +36,7 @@ _REFUSALS: dict[Reason, str] = {
     "topic-cap": "It is among the day's best of those that the cap on one topic holds back, and waits for a person.",
     "erased": "It has been erased, or it repeats a task that has.",
     "rolled-back": "The replay that added it was rolled back.",
+    "paused": "It is among the day's best of those that the guard's test holds back, and waits for a person.",
     "judge-failed": "The judge gave no usable score in several tries, so it waits for a person. The log has the cause.",
 }
 

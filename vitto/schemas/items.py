@@ -43,6 +43,9 @@ ADMITTED = frozenset({"review", "active"})
 """Past the gate. These are indexed, and new candidates are compared with them."""
 
 CAPS = frozenset({"cap", "topic-cap"})
+OFFERED = CAPS | {"paused"}
+"""The reasons of the day's five, in review."""
+
 BANNED = frozenset({"withdrawn", "harmful"})
 """An item that ends so keeps its text, to know its repeats by. An erased one is banned too, by its hash alone."""
 

@@ -42,12 +42,12 @@ class Agent:
         return [item for item in self.items.values() if item["status"] in statuses]
 
     def ending(self, key):
-        """A task's status, and its reason unless it is live."""
+        """A task's status, and its reason unless it is a candidate."""
         item = self.items.get(key)
         if key in self.wanted:
             return "candidate", None
         if item and item["status"] in LIVE:
-            return item["status"], None
+            return item["status"], item["reason"]
         reason = self.reasons.get(key) or (item and item["reason"])
         return item["status"] if item else "rejected" if reason == "low-score" else "skipped", reason
 
