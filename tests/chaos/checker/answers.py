@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tests.chaos.checker.delivery import compare_counts
 from tests.chaos.checker.ledger import LIVE, SELF_LEARNED, windows
+from tests.chaos.checker.sent import TASKS
 
 _STATEMENTS = {"knowledge": "knowledge", "patterns": "pattern", "memories": "memory"}
 
@@ -26,7 +27,8 @@ def compare(worker, answers, evidence, fold, ended):
 
 
 def _agents(worker, views, evidence, fold):
-    tasks, expected = Counter(agent for agent, _, _ in evidence.sent.tasks()), {}
+    attempted = {record.task for record in evidence.sent.events().values() if record.topic == TASKS}
+    tasks, expected = Counter(agent for agent, _, _ in attempted), {}  # the load may end before one is completed
     for agent in fold.agents.values():
         if not agent.id:
             continue  # unreadable records are filed under no agent
