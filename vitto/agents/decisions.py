@@ -21,7 +21,7 @@ from vitto.schemas import commands, inbox
 from vitto.schemas.commands import Entry, Resent
 from vitto.schemas.content import Content
 from vitto.schemas.erasure import Erasure, source_name, trace_of, trace_of_task
-from vitto.schemas.events import COMPLETED, DECISION_CREATED, SKILL_EXTRACTED, TASK_COMPLETED
+from vitto.schemas.events import COMPLETED
 from vitto.schemas.facts import DocumentRemoved, EventReceived, RecordRefused, TaskSettled
 from vitto.schemas.inbox import DEAD_LETTERS, DeadLetter, OpenLetter
 from vitto.schemas.items import Refusal
@@ -35,7 +35,6 @@ Answers = dict[str, dict[int, Any]]
 AskPlugins = Callable[[Sequence[Call]], Awaitable[Answers]]
 
 _Event = inbox.Task | inbox.Decision | inbox.Skill
-_TOPICS = {inbox.Task: TASK_COMPLETED, inbox.Decision: DECISION_CREATED, inbox.Skill: SKILL_EXTRACTED}
 _HOOKS = {inbox.Task: "on_task_completed", inbox.Decision: "on_decision_logged", inbox.Skill: "on_skill_extracted"}
 
 
@@ -258,7 +257,7 @@ class _Batch:
 
     def _post_fault(self, event: _Event, plugin_id: str, fault: Fault, decisive: bool) -> None:
         record = shortened(encode(event).decode())
-        letter = DeadLetter(_TOPICS[type(event)], event.partition, event.offset, plugin_id, fault.error, record)
+        letter = DeadLetter(inbox.topic_of(event), event.partition, event.offset, plugin_id, fault.error, record)
         self._post(self._drafts[event.agent_id], OpenLetter(letter, event.identity, decisive), event, event.scope)
 
     def _post(self, draft: Draft, opened: OpenLetter, event: inbox.Arrival, scope: str | None = None) -> None:

@@ -1,6 +1,7 @@
 """Clean events, as intake writes them to the inbox."""
 
 from vitto.schemas.content import Text
+from vitto.schemas.events import DECISION_CREATED, SKILL_EXTRACTED, TASK_COMPLETED
 from vitto.schemas.items import Outcome
 from vitto.schemas.records import Record, Value
 
@@ -63,6 +64,13 @@ class Skill(Received, frozen=True):
     description: str | None = None
     tags: tuple[str, ...] = ()
     scope: str | None = None
+
+
+_TOPICS = {Task: TASK_COMPLETED, Decision: DECISION_CREATED, Skill: SKILL_EXTRACTED}
+
+
+def topic_of(event: Task | Decision | Skill) -> str:
+    return _TOPICS[type(event)]
 
 
 class Report(Received, frozen=True):

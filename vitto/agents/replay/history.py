@@ -27,7 +27,7 @@ from vitto.plugins.api import Remember, Skip
 from vitto.plugins.registry import deliver
 from vitto.schemas.erasure import trace_of
 from vitto.schemas.events import COMPLETED, DECISION_CREATED, SKILL_EXTRACTED, TASK_COMPLETED
-from vitto.schemas.inbox import Decision, Skill, Task, Unreadable
+from vitto.schemas.inbox import Decision, Skill, Task, Unreadable, topic_of
 from vitto.schemas.items import LIVE, Item, Refusal
 from vitto.schemas.records import pack
 from vitto.schemas.requests import ReplayRequest
@@ -223,13 +223,3 @@ class History(Part):
         vouched = corpus.active[scope or None] - corpus.unvouched[scope or None]
         room = caps.room(0, vouched, 1 if trusted else policy.max_self_learned_share, policy.starter_allowance)
         return max(min(room + policy.pool_size, 2**60), 1)
-
-
-def topic_of(event: _Event) -> str:
-    return (
-        TASK_COMPLETED
-        if isinstance(event, Task)
-        else DECISION_CREATED
-        if isinstance(event, Decision)
-        else SKILL_EXTRACTED
-    )

@@ -14,7 +14,7 @@ from vitto.agents.commands import carry_out
 from vitto.agents.decisions import remember
 from vitto.agents.hooks import ask_for_admission
 from vitto.agents.jobs import STATEMENTS_AT_ONCE, Jobs
-from vitto.agents.replay.history import History, Sampled, topic_of
+from vitto.agents.replay.history import History, Sampled
 from vitto.agents.replay.sandbox import Sandbox
 from vitto.agents.replay.verdicts import Verdicts
 from vitto.curation import statements, tasks, trials
@@ -32,7 +32,7 @@ from vitto.schemas.commands import Finding, Screened
 from vitto.schemas.content import Vector
 from vitto.schemas.erasure import Trace, trace_of
 from vitto.schemas.facts import ItemMoved
-from vitto.schemas.inbox import Decision, Skill
+from vitto.schemas.inbox import Decision, Skill, topic_of
 from vitto.schemas.items import ADMITTED, RUBRIC, Item, Refusal
 from vitto.schemas.replay import Change
 
