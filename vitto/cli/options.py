@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vitto.address import DEFAULT_PORT as DEFAULT_PORT
+from vitto.address import DEFAULT_URL as DEFAULT_URL
+
 if TYPE_CHECKING:
     from vitto.cli.remote import Remote
 
-DEFAULT_PORT = 3003
-DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
 
 Url = Annotated[str, typer.Option(envvar="VITTO_URL", help="The server. VITTO_TOKEN holds its token, if any.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]

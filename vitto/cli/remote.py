@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import httpx
 
+from vitto.client.connection import base_url, connect
 from vitto.errors import UnavailableError, VittoError
 
 _TIMEOUT = httpx.Timeout(75, connect=5)  # the server may wait 30 s to write, and 30 s more for the work
@@ -16,10 +17,7 @@ PATIENT = httpx.Timeout(None, connect=5)  # for work whose limit is the server's
 
 class Remote:
     def __init__(self, url: str, token: str | None = None) -> None:
-        self._url = (url if "://" in url else f"http://{url}").rstrip("/")
-        headers = {b"Authorization": b"Bearer " + token.strip().encode()} if token else {}
-        local = self._url.startswith(("http://127.", "http://localhost", "http://[::1]"))
-        self._http = httpx.Client(headers=headers, timeout=_TIMEOUT, trust_env=not local)
+        self._url, self._http = base_url(url), connect(url, token, _TIMEOUT)
 
     def tool(self, name: str, arguments: dict[str, Any]) -> Any:
         return self.call("POST", f"/vitto-api/tools/{quote(name, safe='')}", json=arguments, timeout=PATIENT)
@@ -45,7 +43,7 @@ class Remote:
     @contextmanager
     def _asking(self, method: str, path: str, wanted: str, **options: Any) -> Iterator[httpx.Response]:
         try:
-            with self._http.stream(method, self._url + path, **options) as response:
+            with self._http.stream(method, path, **options) as response:
                 kind = response.headers.get("content-type", "")
                 if kind.startswith("application/problem+json"):
                     if response.status_code == httpx.codes.UNAUTHORIZED:

@@ -115,7 +115,8 @@ class Writer(Part):
         if not (arrived := [task for task in self._store.tasks(keys).values() if task.arrived]):
             raise TimedOutError(
                 f"The agent {request.agent_id} did not complete the task {request.task_id} within {seconds:g} s. It "
-                f"must read {TASK_REQUESTED} and answer on {TASK_COMPLETED}, or have a `model` for Vitto to run."
+                f"must call the client's `serve_evaluations`, or read {TASK_REQUESTED} and answer on {TASK_COMPLETED}, "
+                "or have a `model` for Vitto to run."
             )
         for origin in filter(None, (task.origin for task in arrived)):
             task = (await self._reread(TASK_COMPLETED, origin.partition, [origin.offset]))[origin.offset]

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from datetime import UTC, datetime
+from collections.abc import AsyncIterator
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 from uuid import uuid4
 
@@ -30,7 +31,8 @@ from vitto.plugins import (
 
 MAX_ITERATIONS, MAX_TOKENS = 5, 25_000
 _REPLY_TOKENS = 4000
-_COLLECTION = "evaluations"
+_COLLECTION, _REQUESTS = "evaluations", "requested tasks"
+_LONGEST_WAIT = 900
 
 
 class EvaluateRequest(Strict):
@@ -38,7 +40,7 @@ class EvaluateRequest(Strict):
     prompt: Annotated[str, Field(pattern=r"\S", max_length=30_000, description="The task to test it on.")]
     expected_behavior: Annotated[str | None, Field(max_length=10_000, description="What a good output does.")] = None
     scope: Label | None = None
-    timeout: Annotated[float, Field(gt=0, le=900, description="Seconds to wait for the agent.")] = 120
+    timeout: Annotated[float, Field(gt=0, le=_LONGEST_WAIT, description="Seconds to wait for the agent.")] = 120
 
 
 class Evaluation(Wire):
@@ -56,6 +58,10 @@ class Evaluation(Wire):
     expected_behavior: str | None
     scope: str | None
     created_at: datetime
+
+
+class RequestsQuery(Strict):
+    agent_id: Id
 
 
 class GradeRequest(Strict):
@@ -116,6 +122,30 @@ class AgentEvaluation(Plugin):
         """Newest first."""
         return await self.vitto.read.documents(_COLLECTION, query)
 
+    @endpoint("GET", "/vitto-api/training/requested-tasks", role="agent")
+    async def list_requested_tasks(self, query: RequestsQuery) -> Page[TaskRequested]:
+        """The evaluations that wait for an agent, oldest first: `task.requested` for one that reads no Kafka."""
+        now, waiting = datetime.now(UTC), {}
+        async for request in self._recent(_REQUESTS, query.agent_id, now):
+            if now < datetime.fromisoformat(request["createdAt"]) + timedelta(seconds=request["timeout"]):
+                waiting[request["taskId"]] = TaskRequested.model_validate(request)
+        if waiting:
+            async for evaluation in self._recent(_COLLECTION, query.agent_id, now):
+                waiting.pop(evaluation["taskId"], None)
+        return Page[TaskRequested](items=[*reversed(waiting.values())], total=len(waiting), next_cursor=None)
+
+    async def _recent(self, collection: str, agent_id: str, now: datetime) -> AsyncIterator[dict[str, Any]]:
+        query = AgentQuery(agent_id=agent_id, limit=5)
+        while True:
+            page = await self.vitto.read.documents(collection, query)
+            for document in page.items:
+                if (now - datetime.fromisoformat(document["createdAt"])).total_seconds() > _LONGEST_WAIT:
+                    return
+                yield document
+            if page.next_cursor is None:
+                return
+            query.cursor = page.next_cursor
+
     async def _request(self, task_id: str, request: EvaluateRequest) -> str | None:
         requested = TaskRequested(
             task_id=task_id,
@@ -125,6 +155,8 @@ class AgentEvaluation(Plugin):
             max_iterations=MAX_ITERATIONS,
             max_tokens=MAX_TOKENS,
         )
+        filed = requested.model_dump() | {"createdAt": datetime.now(UTC), "timeout": request.timeout}
+        await self.vitto.write.file(_REQUESTS, request.agent_id, filed, requested.scope, task_id)
         task = await self.vitto.write.request_task(requested, request.timeout)
         return task.output if task else None
 
