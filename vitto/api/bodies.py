@@ -1,6 +1,9 @@
-"""Request bodies: bounded, and read as JSON whatever their content type says."""
+"""Request bodies: bounded, decompressed, and read as JSON whatever their content type says."""
 
+import zlib
 from collections.abc import Callable, Coroutine
+from gzip import GzipFile
+from io import BytesIO
 from typing import Any
 
 from fastapi import HTTPException, Request, Response
@@ -22,7 +25,7 @@ class _Request(Request):
             async for chunk in self.stream():
                 body += chunk
                 _refuse_over_limit(len(body))
-            self._body = bytes(body)
+            self._body = _decoded(bytes(body), self.headers.get("content-encoding", "identity").strip().lower())
         return self._body
 
     async def json(self) -> Any:
@@ -41,11 +44,33 @@ class JsonRoute(APIRoute):
 
         async def handle_as_json(request: Request) -> Response:
             self.admit(request)
+            request.scope["stated_type"] = request.headers.get("content-type", "").lower()
             headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
             request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
             return await handle(_Request(request.scope, request.receive))
 
         return handle_as_json
+
+
+def stated_type(request: Request) -> str:
+    return str(request.scope["stated_type"])
+
+
+def _decoded(body: bytes, encoding: str) -> bytes:
+    """The limit holds for what it decompresses to."""
+    if encoding == "identity":
+        return body
+    if encoding not in ("gzip", "deflate"):
+        raise HTTPException(415, "Content-Encoding must be gzip or deflate, or be left out.")
+    try:
+        if encoding == "gzip":
+            plain = GzipFile(fileobj=BytesIO(body)).read(MAX_BODY_BYTES + 1)
+        else:
+            plain = zlib.decompressobj().decompress(body, MAX_BODY_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise HTTPException(400, f"The body is not {encoding}: {error}") from None
+    _refuse_over_limit(len(plain))
+    return plain
 
 
 def _refuse_over_limit(size: int) -> None:

@@ -1,6 +1,6 @@
 """Kafka, as the operations and the jobs see it."""
 
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
@@ -51,6 +51,9 @@ class Log(Protocol):
 
     def scan(self, topic: str, partition: int, span: range) -> AsyncIterator[Sequence[Row]]:
         """The committed records, a few at a time."""
+
+    async def trim(self, topic: str, below: Mapping[int, int]) -> None:
+        """Deletes the records below an offset of each partition."""
 
     def held(self) -> AbstractAsyncContextManager[object]:
         """Nothing is folded within the block."""

@@ -23,6 +23,7 @@ from vitto.operations.queries import Queries
 from vitto.operations.replays import Replays
 from vitto.operations.reviews import Reviews
 from vitto.operations.serving import Contexts
+from vitto.operations.tracing import Tracing
 from vitto.operations.verifying import Verifying
 from vitto.plugins.answers import Call
 from vitto.plugins.tools import NoArguments, Role, Route
@@ -65,6 +66,10 @@ class Operations(Part):
     @property
     def letters(self) -> Letters:
         return Letters(*self._wiring)
+
+    @property
+    def tracing(self) -> Tracing:
+        return Tracing(*self._wiring)
 
     @property
     def routes(self) -> list[Route]:

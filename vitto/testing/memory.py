@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from vitto.agents.decisions import Answers, Decided, Partition, decide
@@ -86,6 +86,9 @@ class MemoryLog:
         else:
             yield [_Row(at, self.topics[topic][at][0], None, self.topics[topic][at][1]) for at in span]
 
+    async def trim(self, topic: str, below: Mapping[int, int]) -> None:
+        self.firsts[topic] = below[0]
+
     def held(self) -> asyncio.Lock:
         return self._deciding
 
@@ -98,7 +101,7 @@ class MemoryLog:
             await self.submit(*posted)
 
     async def reread(self, topic: str, partition: int, offsets: Sequence[int]) -> dict[int, tuple[int, bytes | None]]:
-        return {offset: self.topics[topic][offset] for offset in offsets}
+        return {offset: self.topics[topic][offset] for offset in offsets if offset >= self.firsts.get(topic, 0)}
 
     async def catch_up(self) -> None:
         fold, head = self.projections.fold, self.projections.state.head(0)
