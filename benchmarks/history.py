@@ -16,6 +16,7 @@ from benchmarks import load
 from tests.harness import Server, produce
 from vitto.streams import topics
 from vitto.streams.broker import built_in_broker
+from vitto.streams.cluster import Cluster
 from vitto.streams.ports import free_port_pair
 
 
@@ -28,7 +29,7 @@ def main() -> None:
     tasks, had = load.stream(load.questions(options.data), options.agents), 0
 
     with TemporaryDirectory() as name, built_in_broker(Path(name, "kafka"), free_port_pair()) as servers:
-        asyncio.run(topics.prepare(servers))
+        asyncio.run(topics.prepare(Cluster(servers)))
         server = Server(Path(name, "vitto"), kafka=servers)
         with server:
             bare = _cpu(server)

@@ -15,6 +15,7 @@ from benchmarks import load
 from tests.harness import Server, produce
 from vitto.streams import topics
 from vitto.streams.broker import built_in_broker
+from vitto.streams.cluster import Cluster
 from vitto.streams.ports import free_port_pair
 
 COUNTED = 100_000
@@ -30,7 +31,7 @@ def main() -> None:
     tasks = load.stream(load.questions(options.data), options.agents)
 
     with TemporaryDirectory() as name, built_in_broker(Path(name, "kafka"), free_port_pair()) as servers:
-        asyncio.run(topics.prepare(servers))
+        asyncio.run(topics.prepare(Cluster(servers)))
         print(f"{'':28}{'events/CPU-s':>14}{'ratio':>8}{'seconds':>9}{'MB':>6}{'served':>8}{'waiting':>9}")
         peer = None
         for number, phase in enumerate(["Vitto, from empty", "Vitto, pools full"], 1):

@@ -57,5 +57,10 @@ class UnavailableError(VittoError):
     """Kafka or the server did not answer in time. Trying again is safe."""
 
 
+class ReadOnlyError(VittoError):
+    def __str__(self) -> str:
+        return "This worker serves reads and context only (VITTO_READ_ONLY). Send changes to another."
+
+
 class FormatError(VittoError):
     """A stored record is damaged, or was written by a newer Vitto."""

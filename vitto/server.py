@@ -27,6 +27,7 @@ from vitto.plugins.discovery import installed, registered
 from vitto.settings import Settings
 from vitto.streams import restoring
 from vitto.streams.broker import built_in_broker
+from vitto.streams.cluster import Cluster
 
 WhenReady = Callable[[str], Awaitable[None]]
 """Gets the server's URL. The server stops when it returns."""
@@ -49,8 +50,6 @@ def serve(
     """Returns after SIGINT or SIGTERM. Raises `SetupError` if it can't start, and any fault of the worker."""
     if not is_loopback(host) and not tokens(settings):
         raise SetupError(f"Anyone who reaches {host} could read and teach your agents. Set VITTO_ADMIN_TOKEN first.")
-    for warning in settings.warnings:
-        logger.warning("%s", warning)
     plugins = registered([*installed(), *plugins])
     if others := [plugin.id for plugin in plugins if type(plugin) not in BUILT_IN]:
         logger.info("Plugins: %s", ", ".join(others))
@@ -60,9 +59,9 @@ def serve(
         listener = stack.enter_context(_listen(host, port))
         models, embedder = configured_models(settings), Embedder()
         logger.info("%s", _about_the_judge(settings))
-        servers = _kafka(settings, stack)
-        logger.info("Kafka is at %s, and the data is in %s", servers, settings.data_dir)
-        uvloop.run(_run(settings, servers, embedder, models, plugins, listener, when_ready))
+        cluster = _kafka(settings, stack)
+        logger.info("Kafka is at %s, and the data is in %s", cluster.servers, settings.data_dir)
+        uvloop.run(_run(settings, cluster, embedder, models, plugins, listener, when_ready))
 
 
 def restore(settings: Settings, archive: Path) -> None:
@@ -73,8 +72,9 @@ def restore(settings: Settings, archive: Path) -> None:
         uvloop.run(restoring.restore(_kafka(settings, stack), archive, header))
 
 
-def _kafka(settings: Settings, stack: ExitStack) -> str:
-    return settings.kafka or stack.enter_context(built_in_broker(settings.data_dir / "kafka", settings.kafka_port))
+def _kafka(settings: Settings, stack: ExitStack) -> Cluster:
+    built_in = built_in_broker(settings.data_dir / "kafka", settings.kafka_port)
+    return Cluster.of(settings, settings.kafka or stack.enter_context(built_in))
 
 
 def _about_the_judge(settings: Settings) -> str:
@@ -92,7 +92,7 @@ class _Http(uvicorn.Server):
 
 async def _run(
     settings: Settings,
-    servers: str,
+    cluster: Cluster,
     embedder: Embedder,
     models: Models | None,
     plugins: Sequence[Plugin],
@@ -106,12 +106,14 @@ async def _run(
 
     failure = None
     try:
-        async with worker.running(settings, servers, embedder, models, plugins) as running:
+        async with worker.running(settings, cluster, embedder, models, plugins) as running:
             failure = await _answer(running, settings, listener, when_ready)
     except asyncio.CancelledError:
         # Not always a signal: an aiokafka consumer raises this if it is closed while Kafka is away.
         if failure is None and not main.cancelling():
-            raise SetupError(f"Kafka at {servers} stopped answering. Start it, and then Vitto, again.") from None
+            raise SetupError(
+                f"Kafka at {cluster.servers} stopped answering. Start it, and then Vitto, again."
+            ) from None
     if failure is not None:
         raise failure
 

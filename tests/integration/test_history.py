@@ -12,6 +12,7 @@ from tests.harness import Server, admin, eventually, produce, read_topic, run_vi
 from tests.integration.events import PROMPTS, decision, skill, task
 from vitto.streams import topics
 from vitto.streams.broker import built_in_broker, free_port_pair
+from vitto.streams.cluster import Cluster
 
 MARKER = b"zqxmarker"
 OURS = ("vitto.inbox", "vitto.content", "vitto.dead-letters", "vitto.ledger")
@@ -116,7 +117,7 @@ def test_erased_text_leaves_every_topic_and_file_and_the_rest_moves_to_another_k
     first.stop()
 
     with built_in_broker(tmp_path / "cluster", free_port_pair()) as cluster:
-        asyncio.run(topics.prepare(cluster))  # as a first start does
+        asyncio.run(topics.prepare(Cluster(cluster)))  # as a first start does
         assert run_vitto("restore", archive, VITTO_KAFKA=cluster, VITTO_DATA_DIR=tmp_path / "other")[0] == 0
         with Server(tmp_path / "second", kafka=cluster) as second:
             assert (second.examples(), second.context("a", PROMPTS[0])) == before[::2]

@@ -15,6 +15,7 @@ from faust.types import TP
 
 from tests.harness import admin, create_topic, produce, producer
 from vitto.streams.app import Streams
+from vitto.streams.cluster import Cluster
 from vitto.streams.overrides import Batch
 
 
@@ -74,12 +75,12 @@ class Topic:
 
 @pytest.fixture
 def topic(server, agent):
-    return Topic(server.kafka, f"{agent}.topic", agent)
+    return Topic(server.kafka, f"{agent}.topic", f"{agent}.vitto")
 
 
 @pytest.fixture
 def clock(server, agent):
-    return Topic(server.kafka, f"{agent}.clock", agent)
+    return Topic(server.kafka, f"{agent}.clock", f"{agent}.vitto")
 
 
 @pytest.fixture
@@ -87,9 +88,11 @@ def running(server, agent, tmp_path):
     @asynccontextmanager
     async def run(*topics, held=None, declare=lambda streams: None):
         """`held` applies to the first topic."""
-        streams = Streams(server.kafka, tmp_path, group=agent)
+        streams = Streams(Cluster(server.kafka, f"{agent}."), tmp_path)
         for topic in topics:
-            streams.batch_agent(topic.name, [topic.name], topic.process, held if topic is topics[0] else None)
+            streams.batch_agent(
+                topic.name, [topic.name.partition(".")[2]], topic.process, held if topic is topics[0] else None
+            )
         declare(streams)
         try:
             await streams.start()

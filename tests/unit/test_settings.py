@@ -84,9 +84,16 @@ def test_a_wrong_file_is_named_with_its_fault(toml, text, cause):
         load({}, toml)
 
 
-def test_a_setting_with_no_effect_is_a_warning(toml):
-    (warning,) = load({"VITTO_REDIS_URL": "redis://localhost"}, toml).warnings
-    assert "VITTO_REDIS_URL" in warning
+def test_kafkas_login_needs_a_kafka_of_your_own(toml):
+    with pytest.raises(SetupError, match="VITTO_KAFKA_USERNAME is for your own Kafka"):
+        load({"VITTO_KAFKA_USERNAME": "vitto"}, toml)
+
+
+def test_no_secret_shows_in_the_settings(toml):
+    given = {"VITTO_KAFKA": "k:1", "VITTO_KAFKA_PASSWORD": "first", "VITTO_REDIS_URL": "redis://:second@r"}
+    settings = load(given, toml)
+    assert settings.secrets == ["first", "second"]
+    assert not any(secret in repr(settings) for secret in settings.secrets)
 
 
 def test_tokens_are_not_printed(toml):

@@ -6,6 +6,7 @@ providers' clients are all off. `agents.calls` fails over.
 
 import asyncio
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -47,6 +48,11 @@ class Request(NamedTuple):
     options: dict[str, Any]
     most: int  # what it can cost
 
+    @property
+    def tokens(self) -> int:
+        """About what a provider counts against its rate limit."""
+        return len(encode(self.options["messages"])) // 4 + int(self.options["max_tokens"])
+
 
 class Attempt(NamedTuple):
     """With neither `outage` nor `fault`, `reply` is all that the model meant to say."""
@@ -56,6 +62,7 @@ class Attempt(NamedTuple):
     outage: Outage | None = None
     fault: str | None = None  # why this question got no whole reply
     detail: str = ""  # the provider's own words, which may quote the question
+    retry_after: int = 0  # milliseconds for which the provider asks to be left alone
 
 
 @dataclass
@@ -166,8 +173,14 @@ def _failed(error: Exception, most: int) -> Attempt:
         return Attempt(most, outage="timeout", detail=detail)
     status = cause.response.status_code if hasattr(cause, "response") else 500
     if 400 <= status < 500:
-        return Attempt(0, outage=_REFUSALS.get(status, "refused"), detail=detail)
-    return Attempt(most, outage="server-error", detail=detail)
+        return Attempt(0, outage=_REFUSALS.get(status, "refused"), detail=detail, retry_after=_retry_after(cause))
+    return Attempt(most, outage="server-error", detail=detail, retry_after=_retry_after(cause))
+
+
+def _retry_after(error: Any) -> int:
+    """Providers give it in seconds, and never as the date that HTTP allows too."""
+    seconds = error.response.headers.get("retry-after", "") if hasattr(error, "response") else ""
+    return round(float(seconds) * 1000) if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", seconds) else 0
 
 
 def _http_error(error: BaseException | None) -> BaseException | None:

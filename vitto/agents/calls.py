@@ -3,21 +3,20 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from vitto.adapters.models import Attempt, Models, Question, Request
-from vitto.curation.excerpts import excerpt
+from vitto.adapters.throttle import Throttle
 from vitto.curation.windows import DAY
-from vitto.formats.secrets import scrub
+from vitto.formats.quotes import for_the_log
 from vitto.operations import Log
 from vitto.projections.state import State
 from vitto.schemas.commands import Reserve, Settle
 from vitto.schemas.costs import Grant
+from vitto.schemas.keys import Keyring
 from vitto.settings import Settings
-
-_LOGGED_LENGTH = 400
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +34,10 @@ def configured_models(settings: Settings) -> Models | None:
     )
 
 
+def configured_throttle(settings: Settings, keys: Keyring, now: Callable[[], int]) -> Throttle:
+    return Throttle(now, settings.model_rpm, settings.model_tpm, settings.redis_url or "", keys.digest("throttle")[:12])
+
+
 class Answer(NamedTuple):
     """The last attempt. It has an outage only if every model that was tried had one."""
 
@@ -44,8 +47,8 @@ class Answer(NamedTuple):
 
 
 class ModelCalls:
-    def __init__(self, log: Log, state: State, models: Models, at_once: int) -> None:
-        self.models = models
+    def __init__(self, log: Log, state: State, models: Models, at_once: int, throttle: Throttle) -> None:
+        self.models, self.throttle = models, throttle
         self._log, self._budget, self._turns = log, state.budget, asyncio.Semaphore(at_once)
 
     @asynccontextmanager
@@ -63,6 +66,8 @@ class ModelCalls:
                 attempt = await self.models.call(request)
             answer = Answer(name, attempt, was_well=not grant.failures)
             _report(request, attempt)
+            if attempt.retry_after:
+                await self.throttle.cool(name, attempt.retry_after)
             settlement = Settle(grant_id, grant.time, attempt.cost, attempt.outage)
             if attempt.outage is None:
                 yield answer
@@ -76,6 +81,9 @@ class ModelCalls:
         command = Reserve(grant_id, request.model, request.most, ceiling, round(self.models.timeout * 1000))
         if budget.decide(command, now) is None:
             return None  # the curator would refuse it too, and have nothing to record
+        if not await self.throttle.turn(request.model, request.tokens):
+            return None
+        now = self._log.now()
         await self._log.submit(command)
         today = budget.day(self._log.now())
         if grant := today.open.get(grant_id):
@@ -88,6 +96,6 @@ class ModelCalls:
 
 def _report(request: Request, attempt: Attempt) -> None:
     if attempt.detail:
-        logger.warning("%s failed: %s", request.model, excerpt(scrub(attempt.detail), _LOGGED_LENGTH))
+        logger.warning("%s failed: %s", request.model, for_the_log(attempt.detail, request.options["messages"]))
     if attempt.cost > request.most:
         logger.error("%s billed more than its limit on tokens allows. The excess counts as spent.", request.model)

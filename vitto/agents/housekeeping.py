@@ -10,6 +10,7 @@ from vitto.errors import UnavailableError
 from vitto.projections import erasures
 from vitto.projections.folder import Projections
 from vitto.streams.kafka import KafkaLog
+from vitto.streams.topics import INBOX
 
 INDEX_SECONDS = 5
 SAVE_SECONDS = 20
@@ -63,7 +64,7 @@ async def sweep(log: KafkaLog, projections: Projections, owned: Owned) -> None:
                 await log.erase_content(partition, garbage)
                 if seals:
                     await log.seal(partition, erasures.last_letter(state.store, partition, log.now()))
-            await log.trim_inbox({partition: state.head(partition).covered for partition in owned()})
+            await log.trim(INBOX, {partition: state.head(partition).covered for partition in owned()})
             swept, sealed = now, now if seals else sealed
         except UnavailableError as error:
             logger.warning("The sweep will be tried again: %s", error)

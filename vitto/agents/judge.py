@@ -36,7 +36,7 @@ class Judge:
     def due(self) -> list[tuple[str, Item]]:
         """Every agent's candidates that are worth an attempt now, the longest waiting first."""
         now, budget = self._log.now(), self._state.budget
-        awake = [name for name in self._models if not budget.rests(name, now)]
+        awake = [name for name in self._models if not (budget.rests(name, now) or self._calls.throttle.cools(name))]
         if self._circumstances != (circumstances := (awake, budget.day(now))):
             self._too_dear, self._circumstances = set(), circumstances
         agents = (self._state.agent(agent_id, now) for agent_id in self._state.with_trials if awake)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from vitto.adapters.models import Models
+from vitto.adapters.throttle import Throttle
+from vitto.agents.assembly import Assembly
 from vitto.agents.calls import ModelCalls
 from vitto.agents.chores import Chores
 from vitto.agents.host import host
@@ -27,11 +29,15 @@ class Parts:
         models: Models | None,
         calls_at_once: int,
         deadline: float = DEADLINE,
+        throttle: Throttle | None = None,
     ) -> None:
         self.plugins = Registry(plugins, log.now, deadline)
         wiring = log, projections, keys, self.plugins
-        calls = ModelCalls(log, projections.state, models, calls_at_once) if models else None
+        calls = (
+            ModelCalls(log, projections.state, models, calls_at_once, throttle or Throttle(log.now)) if models else None
+        )
         self.operations, self.jobs, self.chores = Operations(*wiring), Jobs(*wiring), Chores(*wiring)
+        self.assembly = Assembly(*wiring)
         self.judge = Judge(log, projections, keys, calls) if calls else None
         model = ModelAccess(calls, *wiring)
         self.replays, self._host = Replayer(model, *wiring), host(*wiring, model)

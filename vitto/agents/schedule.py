@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 
+from vitto.agents.assembly import Assembly
 from vitto.agents.chores import Chores
 from vitto.agents.jobs import Jobs
 from vitto.agents.judge import Judge
@@ -19,7 +20,7 @@ from vitto.schemas.items import Item
 from vitto.streams.kafka import KafkaLog
 
 AGENTS_AT_ONCE = 8
-_TRIALS_SECONDS = 0.1
+_TRIALS_SECONDS, _ASSEMBLY_SECONDS = 0.1, 1
 _FOLLOW_UPS_SECONDS, _TICKS_BETWEEN_ROUNDS = 0.2, 25
 
 Owned = Callable[[], frozenset[int]]
@@ -121,4 +122,14 @@ async def run_replays(replays: Replayer, log: KafkaLog, owned: Owned) -> None:
                 await asyncio.sleep(_FOLLOW_UPS_SECONDS)
         except UnavailableError as error:
             logger.warning("A replay will be taken up again: %s", error)
+            await asyncio.sleep(1)
+
+
+async def run_assembly(assembly: Assembly, owned: Owned) -> None:
+    while True:
+        try:
+            if not await assembly.run(owned()):
+                await asyncio.sleep(_ASSEMBLY_SECONDS)
+        except UnavailableError as error:
+            logger.warning("Traces will be assembled later: %s", error)
             await asyncio.sleep(1)

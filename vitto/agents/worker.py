@@ -3,13 +3,14 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
 from vitto.adapters.embeddings import Embedder
 from vitto.adapters.models import Models
 from vitto.agents import housekeeping, schedule
+from vitto.agents.calls import configured_throttle
 from vitto.agents.consumers import PluginConsumers
 from vitto.agents.curator import curator
 from vitto.agents.intake import intake
@@ -17,10 +18,12 @@ from vitto.agents.parts import Parts
 from vitto.operations import Operations, refolding
 from vitto.plugins.api import Plugin
 from vitto.projections.folder import Projections
+from vitto.schemas.keys import Keyring
 from vitto.settings import Settings
-from vitto.streams import topics
+from vitto.streams import lineage, topics
 from vitto.streams.app import Streams
-from vitto.streams.kafka import connected
+from vitto.streams.cluster import Cluster
+from vitto.streams.kafka import KafkaLog, connected
 
 logger = logging.getLogger(__name__)
 
@@ -34,23 +37,26 @@ class Worker:
 
 @asynccontextmanager
 async def running(
-    settings: Settings, servers: str, embedder: Embedder, models: Models | None, plugins: Sequence[Plugin]
+    settings: Settings, cluster: Cluster, embedder: Embedder, models: Models | None, plugins: Sequence[Plugin]
 ) -> AsyncIterator[Worker]:
     """A worker that has caught up with the ledger and joined the others."""
-    installation = await topics.prepare(servers, None if settings.kafka else settings.input_retention_days)
+    installation = await topics.prepare(cluster, None if settings.kafka else settings.input_retention_days)
     for warning in installation.warnings:
         logger.warning("%s", warning)
     keys = installation.keys
-    streams = Streams(servers, settings.data_dir / "faust")
+    streams = Streams(cluster, settings.data_dir / "faust")
     projections = Projections(settings.data_dir / "state", keys, settings.defaults, embedder, streams.table)
     state = projections.state
 
     async with AsyncExitStack() as stack:
         stack.callback(projections.close)
-        log = await stack.enter_async_context(connected(servers, installation.partitions, projections))
+        log = await stack.enter_async_context(
+            connected(cluster, installation.partitions, projections, settings.read_only)
+        )
         before_streams = await stack.enter_async_context(AsyncExitStack())  # so it ends after them
         stack.push_async_callback(streams.stop)
         await log.follower.check()
+        await lineage.check_heads(log, state)
         await refolding.fold_up_to(log, projections, await refolding.ends(log))
         if projections.is_new:
             projections.note_scrubbed()
@@ -59,28 +65,37 @@ async def running(
         await streams.unless_fault(log.follower.catch_up())
         await log.check_inbox()
 
-        parts = Parts(log, projections, keys, plugins, models, settings.model_concurrency)
+        throttle = await stack.enter_async_context(aclosing(configured_throttle(settings, keys, log.now)))
+        parts = Parts(log, projections, keys, plugins, models, settings.model_concurrency, throttle=throttle)
         await parts.start()
         before_streams.push_async_callback(parts.plugins.stop)
-        consumers = PluginConsumers(streams, parts.plugins)
-        streams.batch_agent("intake", topics.INPUTS, partial(intake, log=log, keys=keys), held=log.inbox_lags)
-        streams.batch_agent(
-            "curator", [topics.INBOX], partial(curator, log=log, state=state, keys=keys, ask=consumers.ask)
-        )
-        await streams.start()
-
-        owned = partial(streams.owned, topics.INBOX)
-        streams.background(schedule.run_jobs(parts.jobs, log, projections, owned))
-        streams.background(schedule.run_chores(parts.chores, log, state, owned))
-        if parts.judge is not None:
-            streams.background(schedule.run_trials(parts.judge, log, owned, settings.model_concurrency))
         streams.background(log.outbox.deliver())
+        streams.background(lineage.keep_checking(log, keys))
         streams.background(housekeeping.keep_saved(projections))
         streams.background(housekeeping.keep_scrubbed(projections))
-        streams.background(housekeeping.sweep(log, projections, owned))
-        streams.background(schedule.run_replays(parts.replays, log, owned))
+        if not settings.read_only:
+            await _take_a_share(streams, log, projections, keys, parts, settings.model_concurrency)
 
         yield Worker(parts.operations, streams.fault)
         if not streams.fault.done():
             await log.outbox.flush()
             projections.save()
+
+
+async def _take_a_share(
+    streams: Streams, log: KafkaLog, projections: Projections, keys: Keyring, parts: Parts, calls_at_once: int
+) -> None:
+    """Joins the group, and does the work of the partitions that it is given."""
+    state, ask = projections.state, PluginConsumers(streams, parts.plugins).ask
+    streams.batch_agent("intake", topics.INPUTS, partial(intake, log=log, keys=keys), held=log.inbox_lags)
+    streams.batch_agent("curator", [topics.INBOX], partial(curator, log=log, state=state, keys=keys, ask=ask))
+    await streams.start()
+
+    owned = partial(streams.owned, topics.INBOX)
+    streams.background(schedule.run_jobs(parts.jobs, log, projections, owned))
+    streams.background(schedule.run_chores(parts.chores, log, state, owned))
+    if parts.judge is not None:
+        streams.background(schedule.run_trials(parts.judge, log, owned, calls_at_once))
+    streams.background(schedule.run_replays(parts.replays, log, owned))
+    streams.background(schedule.run_assembly(parts.assembly, owned))
+    streams.background(housekeeping.sweep(log, projections, owned))

@@ -12,6 +12,7 @@ from vitto import errors
 from vitto.schemas.wire import describe
 
 _STATUSES = {
+    errors.ReadOnlyError: 403,
     errors.NotFoundError: 404,
     errors.ConflictError: 409,
     errors.TooLargeError: 413,

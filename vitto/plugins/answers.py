@@ -30,6 +30,7 @@ class Call(Struct, frozen=True):
 class Fault(NamedTuple):
     error: str
     raised: BaseException | None = None
+    arguments: tuple[Any, ...] = ()  # which the error may quote
 
 
 async def answer(plugin: Plugin, call: Call) -> Any:
@@ -42,7 +43,7 @@ async def answer(plugin: Plugin, call: Call) -> Any:
             raise  # the deadline, or the worker is stopping
         cause = "".join(format_exception_only(raised)).strip()
         error = f"{call.hook} failed with {cause}".encode(errors="replace").decode()  # no store takes a lone surrogate
-        return Fault(excerpt(scrub(error), _ERROR_LENGTH), raised)
+        return Fault(excerpt(scrub(error), _ERROR_LENGTH), raised, call.arguments)
 
 
 def about_task(returned: Any) -> Any:

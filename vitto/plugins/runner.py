@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from vitto.errors import ModelError, PluginError, TimedOutError, UnavailableError, VittoError
+from vitto.formats.quotes import for_the_log
 from vitto.plugins.answers import Call, Fault, answer
 from vitto.plugins.api import Plugin
 from vitto.plugins.host import Host, Purpose, purpose
@@ -145,7 +146,7 @@ class Runner:
     def _report(self, answered: Any) -> None:
         if isinstance(answered, Fault):
             self.last_error, self.failed_at = answered.error, self._now()
-            logger.warning("In the plugin %s, %s", self.id, answered.error)
+            logger.warning("In the plugin %s, %s", self.id, for_the_log(answered.error, answered.arguments))
 
 
 def _too_late(call: Call, seconds: float) -> Fault:

@@ -11,6 +11,8 @@ from vitto.errors import InvalidError
 from vitto.schemas.costs import DOLLAR
 from vitto.schemas.wire import Strict, explain
 
+MOST_AGENTS = MOST_SCOPES = 10_000
+
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0, le=10**12)]
 Threshold = Annotated[float, Field(ge=0, le=11)]  # 11 is above every score
@@ -77,6 +79,8 @@ class Defaults:
     daily_budget: int = 5 * DOLLAR
     models: tuple[str, ...] = ()  # for all but scoring
     own_agent: str | None = None
+    most_agents: int = MOST_AGENTS
+    most_scopes: int = MOST_SCOPES  # of one agent
 
     @property
     def all_models(self) -> tuple[str, ...]:

@@ -24,6 +24,7 @@ class Wire(BaseModel):
         serialize_by_alias=True,
         coerce_numbers_to_str=True,
         allow_inf_nan=False,
+        hide_input_in_errors=True,
     )
 
 

@@ -2,12 +2,15 @@
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Coroutine, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from faust.auth import Credentials, SASLCredentials, SSLCredentials
+
+from vitto.streams.cluster import Cluster
 from vitto.streams.overrides import App, Batch, Consumer, LastingChannel, LedgerTable, Tables
 
-GROUP = "vitto"
 SESSION_TIMEOUT = 6  # the least that a broker allows by default
 _STOP_SECONDS = 10
 
@@ -15,12 +18,14 @@ T = TypeVar("T")
 
 
 class Streams:
-    def __init__(self, servers: str, folder: Path, group: str = GROUP) -> None:
+    def __init__(self, cluster: Cluster, folder: Path) -> None:
+        self._cluster = cluster
         self.fault = asyncio.Future[BaseException]()
         self._tasks: list[asyncio.Task[None]] = []
         self.app = App(
-            group,
-            broker=[f"kafka://{server.strip()}" for server in servers.split(",")],
+            cluster.group,
+            broker=[f"kafka://{server}" for server in cluster.servers.split(",")],
+            broker_credentials=_credentials(cluster),
             datadir=folder,
             TableManager=Tables,
             web_enabled=False,
@@ -48,14 +53,14 @@ class Streams:
         held: Callable[[], bool] | None = None,
     ) -> None:
         """A batch is done when `process` asks for the next. While `held()`, its topics aren't fetched."""
-        consumer = cast(Consumer, self.app.consumer)
+        consumer, topics = cast(Consumer, self.app.consumer), list(map(self._cluster.name, topics))
         if held is not None:
             consumer.holds.append((topics, held))
 
         async def batches(stream: Any) -> AsyncIterator[Batch]:
             async for batch in stream:
                 if not batch.done:
-                    yield batch
+                    yield replace(batch, topic=self._cluster.topic(batch.topic))
                     consumer.finish(batch)
 
         self._agent(name, self.app.topic(*topics, acks=False), lambda stream: process(batches(stream)))
@@ -72,7 +77,7 @@ class Streams:
         self._tasks.append(asyncio.create_task(self._guarded(work)))
 
     def owned(self, topic: str) -> frozenset[int]:
-        return frozenset(tp.partition for tp in self.app.consumer.assignment() if tp.topic == topic)
+        return frozenset(tp.partition for tp in self.app.consumer.assignment() if tp.topic == self._cluster.name(topic))
 
     async def start(self) -> None:
         """Returns once this worker has joined its group."""
@@ -116,3 +121,9 @@ class Streams:
         while not self.app.crashed:
             await asyncio.sleep(0.5)
         raise RuntimeError("The Faust app crashed.") from self.app.crash_reason
+
+
+def _credentials(cluster: Cluster) -> Credentials | None:
+    if cluster.login:
+        return SASLCredentials(**cluster.login._asdict(), ssl_context=cluster.tls)
+    return SSLCredentials(cluster.tls) if cluster.tls else None

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import OffsetOutOfRangeError
 
-from vitto.errors import SetupError
+from vitto.errors import SetupError, UnavailableError
 from vitto.projections.folder import Projections
 from vitto.schemas.ledger import CONTENT, LEDGER, Commit, Part, read_ledger
+from vitto.streams.cluster import Cluster
 
 _MOST_HELD = 32  # ledger records of one partition that wait for their content
 
@@ -18,12 +19,17 @@ class Follower:
     """`reader` is this follower's alone. `asker` never fetches, so its questions wait behind no long poll."""
 
     def __init__(
-        self, reader: AIOKafkaConsumer, asker: AIOKafkaConsumer, partitions: int, projections: Projections
+        self,
+        cluster: Cluster,
+        reader: AIOKafkaConsumer,
+        asker: AIOKafkaConsumer,
+        partitions: int,
+        projections: Projections,
     ) -> None:
         self._reader, self._asker = reader, asker
         self._state, self._fold = projections.state, projections.fold
-        self._ledger = [TopicPartition(LEDGER, partition) for partition in range(partitions)]
-        self._content = [TopicPartition(CONTENT, partition) for partition in range(partitions)]
+        self._ledger = [cluster.tp(LEDGER, partition) for partition in range(partitions)]
+        self._content = [cluster.tp(CONTENT, partition) for partition in range(partitions)]
         self._held = [deque[tuple[int, Commit | Part]]() for _ in range(partitions)]
         self._advanced = asyncio.Event()
         self._asking, self.folding = asyncio.Lock(), asyncio.Lock()
@@ -36,7 +42,7 @@ class Follower:
             try:
                 fetched = await self._reader.getmany(timeout_ms=1000)
             except OffsetOutOfRangeError as error:
-                raise SetupError(f"Records of the ledger were deleted while Vitto ran: {error}") from None
+                raise SetupError(f"The ledger has lost records, or been replaced, while Vitto ran: {error}") from None
             async with self.folding:
                 await self._take(fetched)
             advanced, self._advanced = self._advanced, asyncio.Event()
@@ -52,7 +58,10 @@ class Follower:
         async with self._asking:
             if self._answered <= asked_before:
                 self._questions += 1
+                read = list(map(self._position, self._ledger))
                 self._ends = await self._asker.end_offsets(self._ledger)
+                if any(self._ends[tp] < position for tp, position in zip(self._ledger, read, strict=True)):
+                    raise UnavailableError("The ledger is shorter than this worker has read, so it serves nothing.")
                 self._answered = self._questions
         ends, head = self._ends, self._state.head
         await self.until(lambda: all(head(tp.partition).ledger_position >= end for tp, end in ends.items()))
@@ -77,7 +86,7 @@ class Follower:
 
     def _position(self, tp: TopicPartition) -> int:
         head = self._state.head(tp.partition)
-        return head.ledger_position if tp.topic == LEDGER else head.content_position
+        return head.ledger_position if tp in self._ledger else head.content_position
 
     async def check(self) -> dict[TopicPartition, int]:
         """That the topics hold all that comes after the saved state. Returns their first offsets."""
@@ -93,7 +102,7 @@ class Follower:
                     f"Partition {tp.partition} of {tp.topic} ends at {ends[tp]}, but this worker had read to "
                     f"{position}. Restore the topic, or delete the state folder to go on from what is left."
                 )
-            if position < firsts[tp] and tp.topic == LEDGER:
+            if position < firsts[tp] and tp in self._ledger:
                 raise SetupError(
                     f"Partition {tp.partition} of {LEDGER} has lost its records below {firsts[tp]}. Restore them."
                 )

@@ -7,12 +7,12 @@ from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from zlib import crc32
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
 from aiokafka.errors import KafkaError
 from msgspec.structs import replace
 
-from vitto.errors import SetupError, UnavailableError
+from vitto.errors import ReadOnlyError, SetupError, UnavailableError
 from vitto.operations.log import Receipt, Row
 from vitto.projections.folder import Projections
 from vitto.schemas.commands import Command, Seal, write_command
@@ -21,7 +21,7 @@ from vitto.schemas.inbox import DeadLetter
 from vitto.schemas.ledger import CONTENT, LEDGER, Commit, ledger_records
 from vitto.schemas.records import encode
 from vitto.streams import topics
-from vitto.streams.app import GROUP
+from vitto.streams.cluster import Cluster
 from vitto.streams.follower import Follower
 from vitto.streams.outbox import Outbox
 from vitto.streams.rereader import Rereader
@@ -35,21 +35,22 @@ Pair = tuple[bytes | None, bytes | None]
 
 
 @asynccontextmanager
-async def connected(servers: str, partitions: int, projections: Projections) -> AsyncIterator["KafkaLog"]:
+async def connected(
+    cluster: Cluster, partitions: int, projections: Projections, read_only: bool = False
+) -> AsyncIterator["KafkaLog"]:
     async with AsyncExitStack() as stack:
 
         async def consumer(**options: object) -> AIOKafkaConsumer:
-            return await stack.enter_async_context(AIOKafkaConsumer(bootstrap_servers=servers, **options))
+            return await stack.enter_async_context(cluster.consumer(**options))
 
-        producer = AIOKafkaProducer(
-            bootstrap_servers=servers, enable_idempotence=True, max_batch_size=topics.MAX_BATCH_BYTES
-        )
+        producer = cluster.producer(enable_idempotence=True, max_batch_size=topics.MAX_BATCH_BYTES)
         await stack.enter_async_context(producer)
-        admin = await stack.enter_async_context(topics.admin_client(servers))
+        admin = await stack.enter_async_context(cluster.admin())
         asker = await consumer(isolation_level="read_committed")
-        follower = Follower(await consumer(auto_offset_reset="none"), asker, partitions, projections)
+        follower = Follower(cluster, await consumer(auto_offset_reset="none"), asker, partitions, projections)
         rereader = Rereader(await consumer(auto_offset_reset="none", fetch_max_wait_ms=20), asker)
-        yield KafkaLog(servers, producer, admin, asker, follower, rereader, partitions, projections)
+        kind = ReadOnlyLog if read_only else KafkaLog
+        yield kind(cluster, producer, admin, asker, follower, rereader, partitions, projections)
 
 
 class KafkaLog:
@@ -57,7 +58,7 @@ class KafkaLog:
 
     def __init__(
         self,
-        servers: str,
+        cluster: Cluster,
         producer: AIOKafkaProducer,
         admin: AIOKafkaAdminClient,
         asker: AIOKafkaConsumer,
@@ -68,7 +69,7 @@ class KafkaLog:
     ) -> None:
         self.follower, self.outbox = follower, Outbox(self._send)
         self._producer, self._admin, self._asker, self._rereader = producer, admin, asker, rereader
-        self._servers = servers
+        self._cluster = cluster
         self.partitions, self._head = partitions, projections.state.head
         self._uncovered = [deque[tuple[int, int]]() for _ in range(partitions)]  # the end and size of intake's writes
         self._uncovered_bytes = 0
@@ -92,7 +93,7 @@ class KafkaLog:
             by_agent[agent_id].append((agent_id.encode(), raw))
         async with _within(WRITE_SECONDS, f"{topic} did not take the events"):
             await self.outbox.flush()
-            count = len(await self._producer.partitions_for(topic))
+            count = len(await self._producer.partitions_for(self._cluster.name(topic)))
             shares = defaultdict[int, list[str]](list)
             for agent_id in by_agent:
                 shares[crc32(agent_id.encode()) % count].append(agent_id)
@@ -112,21 +113,21 @@ class KafkaLog:
 
     async def spans(self, topic: str) -> dict[int, range]:
         async with _within(READ_SECONDS, f"The ends of {topic} could not be found"):
-            count = (await topics.partition_counts(self._admin, [topic])).get(topic)
+            count = (await topics.partition_counts(self._cluster, self._admin, [topic])).get(topic)
             if count is None:
                 raise UnavailableError(f"A partition of {topic} has no leader. Trying again is safe.")
-            partitions = [TopicPartition(topic, partition) for partition in range(count)]
+            partitions = [self._cluster.tp(topic, partition) for partition in range(count)]
             firsts, ends = await self._asker.beginning_offsets(partitions), await self._asker.end_offsets(partitions)
         return {tp.partition: range(firsts[tp], ends[tp]) for tp in partitions}
 
     async def scan(self, topic: str, partition: int, span: range) -> AsyncIterator[Sequence[Row]]:
         if not span:
             return
-        tp, failure = TopicPartition(topic, partition), f"{topic} could not be read"
+        tp, failure = self._cluster.tp(topic, partition), f"{topic} could not be read"
         options = {"isolation_level": "read_committed", "auto_offset_reset": "earliest", "fetch_max_wait_ms": 10}
         async with AsyncExitStack() as stack:
             async with _within(WRITE_SECONDS, failure):
-                reader = await stack.enter_async_context(AIOKafkaConsumer(bootstrap_servers=self._servers, **options))
+                reader = await stack.enter_async_context(self._cluster.consumer(**options))
             reader.assign([tp])
             reader.seek(tp, position := span.start)
             while position < span.stop:
@@ -147,16 +148,16 @@ class KafkaLog:
 
     async def reread(self, topic: str, partition: int, offsets: Sequence[int]) -> dict[int, tuple[int, bytes | None]]:
         async with _within(WRITE_SECONDS, "Events could not be read again"):
-            return await self._rereader.read(topic, partition, offsets)
+            return await self._rereader.read(self._cluster.tp(topic, partition), offsets)
 
     async def lag(self) -> int:
         """Looks along the way of an event, so that one in flight is counted at some stage."""
         async with _within(READ_SECONDS, "The lag could not be measured"):
             await self.outbox.flush()
-            counts = await topics.partition_counts(self._admin, list(topics.INPUTS))
-            inputs = [TopicPartition(topic, p) for topic, count in counts.items() for p in range(count)]
+            counts = await topics.partition_counts(self._cluster, self._admin, list(topics.INPUTS))
+            inputs = [self._cluster.tp(topic, p) for topic, count in counts.items() for p in range(count)]
             ends, firsts = await self._asker.end_offsets(inputs), await self._asker.beginning_offsets(inputs)
-            done = await self._admin.list_consumer_group_offsets(GROUP, partitions=inputs)
+            done = await self._admin.list_consumer_group_offsets(self._cluster.group, partitions=inputs)
             inbox = await self._inbox_ends()
             await self.follower.catch_up()
         unread = sum(max(ends[tp] - max(done[tp].offset, firsts[tp]), 0) for tp in inputs)
@@ -188,10 +189,10 @@ class KafkaLog:
         async with _within(WRITE_SECONDS, "Unused content was not erased"):
             await self._write(CONTENT, partition, [(key.encode(), None) for key in keys])
 
-    async def trim_inbox(self, covered: Mapping[int, int]) -> None:
-        async with _within(WRITE_SECONDS, "The inbox was not trimmed"):
+    async def trim(self, topic: str, below: Mapping[int, int]) -> None:
+        async with _within(WRITE_SECONDS, f"{topic} was not trimmed"):
             await self._admin.delete_records(
-                {TopicPartition(INBOX, p): RecordsToDelete(end) for p, end in covered.items()}
+                {self._cluster.tp(topic, p): RecordsToDelete(at) for p, at in below.items()}
             )
 
     async def check_inbox(self) -> None:
@@ -212,7 +213,14 @@ class KafkaLog:
             await self._write_letters(letters)
 
     async def _write_letters(self, letters: Sequence[DeadLetter]) -> None:
-        await self._write(DEAD_LETTERS, 0, [(letter.key.encode(), encode(letter)) for letter in letters])
+        await self._write(
+            DEAD_LETTERS,
+            0,
+            [
+                (letter.key.encode(), encode(replace(letter, topic=self._cluster.name(letter.topic))))
+                for letter in letters
+            ],
+        )
 
     async def _submit(self, partition: int, commands: Sequence[Command]) -> None:
         records = [(None, write_command(command)) for command in commands]
@@ -228,7 +236,7 @@ class KafkaLog:
             await asyncio.gather(*(self._write(INBOX, partition, records) for partition, records in shares.items()))
 
     async def _inbox_ends(self) -> dict[int, int]:
-        ends = await self._asker.end_offsets([TopicPartition(INBOX, p) for p in range(self.partitions)])
+        ends = await self._asker.end_offsets([self._cluster.tp(INBOX, p) for p in range(self.partitions)])
         return {tp.partition: end for tp, end in ends.items()}
 
     async def _write(self, topic: str, partition: int, pairs: Sequence[Pair]) -> list[int]:
@@ -239,9 +247,19 @@ class KafkaLog:
             for key, value in pairs[len(offsets) :]:
                 if batch.append(key=key, value=value, timestamp=now) is None:
                     break
-            written = await (await self._producer.send_batch(batch, topic, partition=partition))
+            written = await (await self._producer.send_batch(batch, self._cluster.name(topic), partition=partition))
             offsets += range(written.offset, written.offset + batch.record_count())
         return offsets
+
+
+class ReadOnlyLog(KafkaLog):
+    """It still posts what it has served, or its tasks would be missing from the lift."""
+
+    async def publish(self, topic: str, events: Sequence[tuple[str, bytes]]) -> list[Receipt]:
+        raise ReadOnlyError
+
+    async def _submit(self, partition: int, commands: Sequence[Command]) -> None:
+        raise ReadOnlyError
 
 
 @asynccontextmanager

@@ -11,9 +11,8 @@ class Rereader:
         self._reader, self._asker = reader, asker
         self._busy = asyncio.Lock()
 
-    async def read(self, topic: str, partition: int, offsets: Sequence[int]) -> dict[int, tuple[int, bytes | None]]:
+    async def read(self, tp: TopicPartition, offsets: Sequence[int]) -> dict[int, tuple[int, bytes | None]]:
         """Leaves out the records that retention or compaction has removed."""
-        tp = TopicPartition(topic, partition)
         first, end = (
             (await self._asker.beginning_offsets([tp]))[tp],
             (await self._asker.end_offsets([tp]))[tp],

@@ -3,7 +3,6 @@
 import asyncio
 from pathlib import Path
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
 from aiokafka.errors import KafkaError
 
@@ -13,7 +12,7 @@ from vitto.schemas.content import Content
 from vitto.schemas.ledger import CONTENT, LEDGER, read_ledger
 from vitto.schemas.records import encode
 from vitto.streams import topics
-from vitto.streams.app import GROUP
+from vitto.streams.cluster import Cluster
 from vitto.streams.topics import INBOX, INSTALLATION, Installed
 
 _AT_ONCE = 2000
@@ -30,49 +29,56 @@ def check(path: Path) -> archive.Header:
     return header
 
 
-async def restore(servers: str, path: Path, header: archive.Header) -> None:
+async def restore(cluster: Cluster, path: Path, header: archive.Header) -> None:
     """The key is written last. Without it no worker starts, so none serves half of an archive."""
+    await cluster.knock()
     try:
-        async with topics.admin_client(servers) as admin:
-            await _make_room(servers, admin, header.partitions)
+        async with cluster.admin() as admin:
+            await _make_room(cluster, admin, header.partitions)
         options = {"enable_idempotence": True, "max_batch_size": topics.MAX_BATCH_BYTES, "linger_ms": 20}
-        async with AIOKafkaProducer(bootstrap_servers=servers, **options) as producer:
+        async with cluster.producer(**options) as producer:
             sent = []
             for line in archive.read(path):
                 if isinstance(line, archive.StoredContent):
                     sent.append(
-                        await producer.send(CONTENT, encode(Content(0, line.body)), line.key.encode(), line.partition)
+                        await producer.send(
+                            cluster.name(CONTENT), encode(Content(0, line.body)), line.key.encode(), line.partition
+                        )
                     )
                 elif isinstance(line, archive.StoredLedger):
-                    sent.append(await producer.send(LEDGER, archive.moved(line), partition=line.partition))
+                    sent.append(
+                        await producer.send(cluster.name(LEDGER), archive.moved(line), partition=line.partition)
+                    )
                 if len(sent) >= _AT_ONCE or isinstance(line, archive.End):
                     await asyncio.gather(*sent)
                     sent = []
-            await producer.send_and_wait(INSTALLATION, encode(Installed(header.key, header.partitions)), partition=0)
+            await producer.send_and_wait(
+                cluster.name(INSTALLATION), encode(Installed(header.key, header.partitions)), partition=0
+            )
     except KafkaError as error:
-        raise SetupError(f"Kafka at {servers} did not take the archive: {error!r}.") from None
+        raise SetupError(f"Kafka at {cluster.servers} did not take the archive: {error!r}.") from None
 
 
-async def _make_room(servers: str, admin: AIOKafkaAdminClient, partitions: int) -> None:
+async def _make_room(cluster: Cluster, admin: AIOKafkaAdminClient, partitions: int) -> None:
     """A Vitto that has been started, and has learned nothing, only has a key to give up."""
-    counts = await topics.create_missing(admin, partitions)
+    counts = await topics.create_missing(cluster, admin, partitions)
     if wrong := next((topic for topic in (INBOX, LEDGER, CONTENT) if counts[topic] != partitions), None):
         raise SetupError(
             f"{wrong} has {counts[wrong]} partitions, and the archive needs {partitions}. Delete that topic."
         )
     ours, key = (
-        [TopicPartition(t, p) for t in (INBOX, LEDGER, CONTENT) for p in range(partitions)],
-        TopicPartition(INSTALLATION, 0),
+        [cluster.tp(t, p) for t in (INBOX, LEDGER, CONTENT) for p in range(partitions)],
+        cluster.tp(INSTALLATION, 0),
     )
-    async with AIOKafkaConsumer(bootstrap_servers=servers) as consumer:
+    async with cluster.consumer() as consumer:
         ends = await consumer.end_offsets([*ours, key])
     if any(ends[tp] for tp in ours):
         raise SetupError(
-            f"The Vitto on Kafka at {servers} is not empty. Restore into a new VITTO_DATA_DIR or another Kafka, or "
-            f"delete {INBOX}, {LEDGER} and {CONTENT} first."
+            f"The Vitto on Kafka at {cluster.servers} is not empty. Restore into a new VITTO_DATA_DIR or another "
+            f"Kafka, or delete {INBOX}, {LEDGER} and {CONTENT} first."
         )
-    if any(group for group, *_ in await admin.list_consumer_groups() if group == GROUP):
-        for response in await admin.describe_consumer_groups([GROUP]):
+    if any(group for group, *_ in await admin.list_consumer_groups() if group == cluster.group):
+        for response in await admin.describe_consumer_groups([cluster.group]):
             if any(members for *_, members in (group[:6] for group in response.groups)):
-                raise SetupError(f"A worker is running on Kafka at {servers}. Stop them all first.")
+                raise SetupError(f"A worker is running on Kafka at {cluster.servers}. Stop them all first.")
     await admin.delete_records({key: RecordsToDelete(ends[key])})
