@@ -8,7 +8,6 @@ import json
 import random
 import signal
 import time
-from contextlib import closing
 
 import confluent_kafka
 
@@ -19,36 +18,49 @@ _AIM_SECONDS = 6
 _WRITE_SECONDS = 0.5  # a worker that runs needs far less to follow its content with the commit
 
 
-def stop_mid_commit(kafka, process):
-    """Leaves the process stopped, and says whether it was caught."""
-    options = {"bootstrap.servers": kafka, "group.id": "aim", "enable.auto.commit": False, "fetch.wait.max.ms": 10}
-    with closing(confluent_kafka.Consumer(options | QUIET)) as consumer:
-        _follow_from_now(consumer)
-        named, written = set(), set()
+class Aim:
+    def __init__(self, kafka):
+        options = {"bootstrap.servers": kafka, "group.id": "aim", "enable.auto.commit": False, "fetch.wait.max.ms": 10}
+        self._consumer = confluent_kafka.Consumer(options | QUIET)
+        self._named, self._written, self._suspects = set(), set(), set()
 
-        def watch(seconds, done):
-            deadline = time.monotonic() + seconds
-            while time.monotonic() < deadline and not done():
-                record = consumer.poll(0.002)
-                if record is None or record.error() or not record.value():
-                    continue
-                if record.topic() == CONTENT:
-                    named.add(record.key().decode().rpartition("/")[2])
-                else:
-                    written.add(json.loads(record.value()).get("id"))
+    def __enter__(self):
+        _follow_from_now(self._consumer)
+        return self
 
+    def __exit__(self, *_):
+        self._consumer.close()
+
+    def stop_mid_commit(self, process):
+        """Leaves the process stopped, and returns when that was, by the monotonic clock."""
         give_up = time.monotonic() + _AIM_SECONDS
         while True:
-            watch(random.uniform(0.02, 0.1), lambda: False)
-            named.difference_update(written)
-            watch(0.2, lambda: named - written)  # where one commit is under way, others are
+            self._watch(random.uniform(0.02, 0.1))
+            self._named -= self._written
+            self._watch(0.2, lambda: self._named - self._written)  # where one commit is under way, others are
             process.send_signal(signal.SIGSTOP)
-            watch(0.03, lambda: False)
-            suspects = named - written
-            watch(_WRITE_SECONDS, lambda: suspects <= written)  # noqa: B023
-            if not suspects <= written or time.monotonic() > give_up:
-                return not suspects <= written
+            stopped_at = time.monotonic()
+            self._watch(0.03)
+            self._suspects = self._named - self._written
+            if self.has_hit() or time.monotonic() > give_up:
+                return stopped_at
             process.send_signal(signal.SIGCONT)
+
+    def has_hit(self):
+        """Whether a commit that was under way at the stop has still not been written."""
+        self._watch(_WRITE_SECONDS, lambda: self._suspects <= self._written)
+        return not self._suspects <= self._written
+
+    def _watch(self, seconds, done=lambda: False):
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and not done():
+            record = self._consumer.poll(0.002)
+            if record is None or record.error() or not record.value():
+                continue
+            if record.topic() == CONTENT:
+                self._named.add(record.key().decode().rpartition("/")[2])
+            else:
+                self._written.add(json.loads(record.value()).get("id"))
 
 
 def _follow_from_now(consumer):

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from tests.chaos.checker.delivery import compare_counts
-from tests.chaos.checker.ledger import LIVE, SELF_LEARNED, windows
+from tests.chaos.checker.ledger import LIVE, SELF_LEARNED, grade, is_unvouched, windows
 from tests.chaos.checker.sent import TASKS
 
 _STATEMENTS = {"knowledge": "knowledge", "patterns": "pattern", "memories": "memory"}
@@ -13,51 +13,64 @@ _STATEMENTS = {"knowledge": "knowledge", "patterns": "pattern", "memories": "mem
 class Answers(NamedTuple):
     """One worker's replies over HTTP."""
 
-    events: dict
+    stats: dict
     agents: list[dict]
     items: list[dict]
     fates: dict[tuple, dict | None]  # of a sample of the tasks; None for a 404
+    marks: set[str]  # those in any of its answers
+    differences: list[dict]  # between its state and its own fresh fold
 
 
 def compare(worker, answers, evidence, fold, ended):
-    yield from compare_counts(worker, answers.events, evidence.sent)
+    yield from compare_counts(worker, answers.stats["events"], evidence.sent)
     yield from _agents(worker, answers.agents, evidence, fold)
     yield from _items(worker, answers.items, evidence.content, fold)
     yield from _fates(worker, answers.fates, evidence.sent, ended)
+    for difference in answers.differences:
+        yield "disagreement", f"{worker} differs from its own fresh fold: {difference}"
 
 
 def _agents(worker, views, evidence, fold):
     attempted = {record.task for record in evidence.sent.events().values() if record.topic == TASKS}
     tasks, expected = Counter(agent for agent, _, _ in attempted), {}  # the load may end before one is completed
     for agent in fold.agents.values():
-        if not agent.id:
-            continue  # unreadable records are filed under no agent
+        if not agent.id or agent.id in evidence.sent.deleted:
+            continue  # skills and unreadable records are filed under no agent
         active, (hour, day) = agent.having("active"), windows(evidence.now)
         expected[agent.id] = {
             "tasks": tasks[agent.id],
             "rate": {"hour": agent.places[hour], "day": agent.places[day]},
             "corpus": {
                 "active": len(active),
-                **{name: sum(item.get("kind") == kind for item in active) for name, kind in _STATEMENTS.items()},
-                "selfLearned": sum(item["source"] == SELF_LEARNED for item in active),
+                **{name: sum(item["kind"] == kind for item in active) for name, kind in _STATEMENTS.items()},
+                "selfLearned": sum(map(is_unvouched, active)),
                 "review": len(agent.having("review")),
-                "candidates": len(agent.having("candidate")),
+                "candidates": sum(item["source"] == SELF_LEARNED for item in agent.having("candidate")),
             },
         }
     yield from _differences(f"{worker}, agent", views, "agentId", expected)
+    shown = {view["agentId"]: view for view in views}
+    for agent, changes in evidence.sent.configured.items():
+        view, policy = shown.get(agent, {}), evidence.sent.policy(agent, replayed=True)
+        if view.get("description") != changes["description"] or not policy.items() <= view["policy"].items():
+            yield "lost", f"{worker} doesn't show {agent} as it was configured and replayed"
 
 
 def _items(worker, views, content, fold):
     expected = {}
     for agent in fold.agents.values():
         for item in agent.items.values():
-            view = {name: item[name] for name in ("status", "source", "scope", "topic", "score")}
+            if item["reason"] == "erased":
+                continue
+            view = {name: item[name] for name in ("kind", "status", "source", "scope", "topic", "approved")}
             if item["status"] in LIVE:
                 text = content.get(item["text"]) or {}
-                view |= {"prompt": text.get("prompt"), "output": text.get("output")}
+                names = {"prompt": "prompt", "output": "output"} if item["kind"] == "example" else {"content": "prompt"}
+                view |= {name: text.get(part) for name, part in names.items()}
             if item["status"] != "candidate":
                 view["reason"] = item["reason"]
-            expected[item["id"]] = view | {"agentId": agent.id, "taskId": item["task_id"]}
+            about = {"agentId": item["author"] or agent.id, "taskId": item["task_id"], "score": grade(item)}
+            expected[item["id"]] = view | about
     yield from _differences(f"{worker}, item", views, "id", expected)
 
 
@@ -67,6 +80,9 @@ def _fates(worker, fates, sent, ended):
         if task not in acknowledged:
             if fate:
                 yield "phantom", f"{worker} has a fate for the aborted task {task}"
+        elif sent.is_erased(acknowledged[task]):
+            if (fate and fate["reason"]) != (None if task[0] in sent.deleted else "erased"):
+                yield "leak", f"{worker}, fate of the erased {task}: {fate}"
         elif fate is None:
             yield "lost", f"{worker} has no fate for {task}"
         else:

@@ -2,7 +2,26 @@
 
 from collections import Counter, defaultdict
 
-from tests.chaos.checker.ledger import SELF_LEARNED
+from tests.chaos.checker.sent import task_of
+
+_WHOLE = ["user", "assistant", "tool", "assistant"]
+
+
+def relayed(sent, records):
+    """The tasks that workers published for their callers. They may come twice, and must be whole each time."""
+    acknowledged = sent.posted | sent.traced
+    for record in records:
+        task, messages = acknowledged.get(record.task), record.value.get("messages")
+        if task is None:
+            yield "phantom", f"{record.task} was published, and nobody sent it"
+        elif record.task in sent.posted and record.value != task:
+            yield "wrong", f"{record.task} was published with another payload"
+        elif record.task in sent.traced:
+            texts = [messages[0]["content"], messages[-1]["content"], record.value["status"]]
+            if [m["role"] for m in messages] != _WHOLE or texts != [task["prompt"], task["output"], "completed"]:
+                yield "lost", f"the trace {record.task} became a task that is not whole: {messages}"
+    for task in acknowledged.keys() - {task_of(record.value) for record in records}:
+        yield "lost", f"{task} was acknowledged, and never became a task"
 
 
 def events(sent, fold, records):
@@ -52,11 +71,12 @@ def lessons(sent, fold, content):
     taught, asked = defaultdict(list), set()
     for agent in fold.agents.values():
         for item in agent.having("active"):
-            if item["source"] != SELF_LEARNED:
+            if item["source"] == "taught":
                 text = content.get(item["text"]) or {}
                 taught[agent.id, item["scope"], text.get("prompt"), text.get("output")].append(item["id"])
     for lesson, item_id in sent.lessons:
-        asked.add(key := (lesson["agentId"], lesson.get("scope"), lesson["prompt"], lesson["output"]))
+        texts = lesson.get("instruction") or lesson["prompt"], lesson.get("output", "")
+        asked.add(key := (lesson["agentId"], lesson.get("scope"), *texts))
         if item_id and item_id not in taught.get(key, ()):
             yield "lost", f"the lesson {key} was confirmed as {item_id}, which is not served"
     for key, ids in taught.items():

@@ -1,11 +1,11 @@
 """At rest, every task must have ended as its outcome and its agent's limits demand."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from tests.chaos.checker import limits
-from tests.chaos.checker.ledger import ADMITTED, LIVE, Agent
-from tests.chaos.checker.sent import family, verdict
+from tests.chaos.checker.ledger import ADMITTED, LIVE, SELF_LEARNED, Agent, grade
+from tests.chaos.checker.sent import family, verdict, worth
 
 _ALLOWED = {"accept": LIVE, "review": ("candidate", "review"), "wait": ("candidate",), "refuse": ()}
 
@@ -21,48 +21,77 @@ class Ending(NamedTuple):
         return self.agent.items.get(self.key)
 
 
-def endings(sent, fold, records, now):
+def endings(sent, fold, records, has_judge, now):
     """The ending of each task that the ledger received."""
     scoped, found = {agent for agent, scope, _ in sent.tasks() if scope}, {}
     for agent in fold.agents.values():
         for key, origin in agent.origins.items():
             status, reason = agent.ending(key)
             if status == "candidate" and key not in agent.wanted:
-                reason = limits.wait(agent, agent.items[key], sent.policy(agent.id), agent.id in scoped, now)
+                policy = sent.policy(agent.id, replayed=True)
+                reason = limits.wait(agent, agent.items[key], policy, agent.id in scoped, has_judge, now)
             if origin in records and records[origin].completes_task:
                 found[records[origin].task] = Ending(agent, key, status, reason)
     return found
 
 
-def tasks(sent, ended, content):
-    payloads = sent.tasks()
+def kin(fold, records):
+    """The items that each family of twins has had: its tasks' own, and their corrections."""
+    found = defaultdict(list)
+    for agent in fold.agents.values():
+        for item in agent.items.values():
+            if record := records.get(agent.origins.get(item["origin"] or item["id"])):
+                found[family(record.value)].append(item)
+    return found
+
+
+def tasks(sent, ended, families, content, has_judge):
+    payloads, rejected = sent.tasks(), sent.rejected()
     crowds = Counter(agent for agent, _, _ in payloads)
-    had_items = Counter(family(payloads[task]) for task, ending in ended.items() if ending.item)
     for task, ending in ended.items():
-        payload, policy, item = payloads[task], sent.policy(task[0]), ending.item
+        payload, policy = payloads[task], sent.policy(task[0])
         outcome = payload.get("outcome") or {}
         success, score = outcome.get("success"), outcome.get("score")
-        judged = verdict(success, score, policy)
-        if ending.status == "candidate" and ending.reason is None:
+        if sent.is_erased(payload):
+            if ending.status in LIVE:
+                yield "leak", f"{task} was erased, and is {ending.status}"
+        elif ending.status == "candidate" and ending.reason is None:
             yield "undone", f"{task} waits, and nothing holds it back"
         elif ending.status in LIVE:
-            text = content.get(item["text"])
-            if ending.status not in _ALLOWED[judged] or (item["verified"], item["score"]) != (bool(success), score):
-                yield "wrong", f"{task} is {ending.status}, scored {item['score']}; its outcome is {success, score}"
-            if text and (text["prompt"], text["output"]) != (payload["prompt"], payload["output"]):
-                yield "wrong", f"{task} has a text that is not its first payload's"
-        elif judged != "refuse":
+            faults = _contradictions(ending.item, payload, success, score, policy, content, has_judge)
+            yield from (("wrong", f"{task} is {ending.status}, {fault}") for fault in faults)
+        elif verdict(success, score, policy) != "refuse":
+            others = [item for item in families[family(payload)] if item is not ending.item]
             excuses = {
-                "duplicate": had_items[family(payload)] > bool(item),
+                "duplicate": others,
+                "echo": others,
+                "superseded": any(item["approved"] or item["source"] == "correction" for item in others),
+                "withdrawn": any(item["id"] in rejected for item in families[family(payload)]),
                 "pool-full": crowds[task[0]] > policy["poolSize"],
+                "low-score": has_judge and worth(payload["output"]) < policy["reviewScore"],
             }
             if not excuses.get(ending.reason):
                 yield "lost", f"{task} is {ending.status} as {ending.reason}; its outcome is {success, score}"
 
 
+def _contradictions(item, payload, success, score, policy, content, has_judge):
+    text, judgement = content.get(item["text"]), item["judgement"]
+    judged = verdict(success if success is not None else has_judge or None, grade(item), policy)
+    allowed = LIVE if item["approved"] and judged != "refuse" else _ALLOWED[judged]
+    if item["status"] not in allowed or (item["verified"], item["score"]) != (bool(success), score):
+        yield f"scored {item['score']}; its outcome is {success, score}"
+    if text and (text["prompt"], text["output"]) != (payload["prompt"], payload["output"]):
+        yield "with a text that is not its first payload's"
+    if judgement and judgement["score"] != worth(payload["output"]):
+        yield f"with a verdict of {judgement['score']}, which the judge never gave"
+    if has_judge and not judgement and item["status"] == "active" and not item["approved"]:
+        yield "and was never judged"
+
+
 def items(sent, fold, content):
     for agent in fold.agents.values():
-        waiting, size = len(agent.having("candidate")), sent.policy(agent.id)["poolSize"]
+        pooled = (item for item in agent.having("candidate") if item["source"] == SELF_LEARNED)
+        waiting, size = sum(not item["trial"] for item in pooled), sent.policy(agent.id)["poolSize"]
         if waiting > size:
             yield "limit", f"{agent.id}: {waiting} candidates in a pool of {size}"
         for item in agent.having(*LIVE):

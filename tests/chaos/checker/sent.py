@@ -1,10 +1,12 @@
 """What the producers and the callers had acknowledged, and what the contract makes of it."""
 
+import json
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-TASKS, OUTCOMES = "task.completed", "outcome.reported"
+TASKS, OUTCOMES, DECISIONS, SKILLS = "task.completed", "outcome.reported", "decision.created", "skill.extracted"
 
 DEFAULT_POLICY = {
     "acceptScore": 7,
@@ -16,7 +18,10 @@ DEFAULT_POLICY = {
     "maxSelfLearnedShare": 0.3,
     "maxTopicShare": 0.2,
     "starterAllowance": 10,
+    "decisionConfidence": 0.9,
 }
+REPLAYED = {"acceptScore": 8}
+"""What each replay changes of its agent's policy."""
 
 
 class Record(NamedTuple):
@@ -36,30 +41,54 @@ class Record(NamedTuple):
 
     @property
     def task(self):
-        """The task that it is about."""
-        return self.value["agentId"], self.value.get("scope"), self.value["taskId"]
+        """The task or the decision that it is about."""
+        return task_of(self.value)
 
     @property
     def identity(self):
         if self.topic == TASKS:
             return TASKS, self.task, self.value.get("status", "completed")
-        return OUTCOMES, self.task, self.value["success"], self.value.get("score"), self.value["time"]
+        return self.topic, self.task if self.topic == DECISIONS else json.dumps(self.value, sort_keys=True)
 
     @property
     def completes_task(self):
         return self.readable and self.identity == (TASKS, self.task, "completed")
 
 
+class Review(NamedTuple):
+    agent: str
+    item_id: str
+    decision: str
+
+
 @dataclass
 class Sent:
     committed: list[Record] = field(default_factory=list)
     aborted: list[Record] = field(default_factory=list)
-    policies: dict[str, dict] = field(default_factory=dict)
-    lessons: list[tuple[dict, str | None]] = field(default_factory=list)  # with the item's id, if confirmed
+    posted: dict[tuple, dict] = field(default_factory=dict)  # the tasks that came over HTTP
+    traced: dict[tuple, dict] = field(default_factory=dict)  # and those that came as spans
+    configured: dict[str, dict] = field(default_factory=dict)
+    lessons: list[list] = field(default_factory=list)  # each with its item's id, if it was confirmed
+    contexts: int = 0
+    reviews: dict[str, Review] = field(default_factory=dict)  # each attempt, by its reviewer's name
+    confirmed_reviews: set[str] = field(default_factory=set)
+    replay_attempts: Counter = field(default_factory=Counter)  # this and the next are by agent
+    replays: dict[str, dict] = field(default_factory=dict)  # as each ended
+    erased: set[str] = field(default_factory=set)  # the marks
+    deleted: set[str] = field(default_factory=set)  # the agents
+    leaks: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)  # the replies that were neither a success nor a 503
 
-    def policy(self, agent):
-        return DEFAULT_POLICY | self.policies.get(agent, {})
+    def policy(self, agent, replayed=False):
+        own = self.configured.get(agent, {}).get("policy", {})
+        return DEFAULT_POLICY | own | (REPLAYED if replayed and agent in self.replays else {})
+
+    def is_erased(self, payload):
+        return not self.erased.isdisjoint(marks(json.dumps(payload)))
+
+    def rejected(self):
+        """The items that a reviewer has asked to reject."""
+        return {review.item_id for review in self.reviews.values() if review.decision == "reject"}
 
     def events(self):
         """Each identity's first record. Copies in different partitions are equal, so any of those is first."""
@@ -77,8 +106,14 @@ class Sent:
 
     def tasks(self):
         """Each completed task's first payload, with the outcome that holds in the end."""
+        return self._with_outcomes(lambda record: record.completes_task)
+
+    def decisions(self):
+        return self._with_outcomes(lambda record: record.topic == DECISIONS)
+
+    def _with_outcomes(self, is_wanted):
         events = self.events().values()
-        tasks = {record.task: record.value for record in events if record.completes_task}
+        tasks = {record.task: record.value for record in events if is_wanted(record)}
         for report in sorted((r for r in events if r.topic == OUTCOMES), key=lambda r: r.value["time"]):
             if (task := tasks.get(report.task)) and report.value["time"] >= task["time"]:
                 tasks[report.task] = task | {"outcome": report.value}
@@ -86,7 +121,26 @@ class Sent:
 
     def aborted_tasks(self):
         """Those that no committed record is about."""
-        return {r.task for r in self.aborted if r.topic == TASKS} - {r.task for r in self.committed if r.readable}
+        return {r.task for r in self.aborted if r.topic == TASKS} - {r.task for r in self.committed if r.completes_task}
+
+
+def task_of(payload):
+    return payload["agentId"], payload.get("scope"), payload.get("taskId") or payload["decisionId"]
+
+
+def mark(serial):
+    """A word that stands only in the texts of one erasure."""
+    return f"zq{serial}qz"
+
+
+def marks(text):
+    return set(re.findall(r"zq\d+qz", text))
+
+
+def worth(text):
+    """The score that the scripted judge gives."""
+    stated = re.search(r"worth (\d+)", text)
+    return int(stated[1]) if stated else 9
 
 
 def family(payload):
