@@ -4,12 +4,13 @@ import uuid
 
 import pytest
 
+from tests import services
 from tests.harness import Server
 
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("shared")) as running:
+    with services.kafka() as kafka, Server(tmp_path_factory.mktemp("shared"), kafka) as running:
         yield running
 
 

@@ -81,6 +81,8 @@ def test_the_command_line_sends_its_token_and_names_the_setting_when_it_has_none
         ({"Host": "[broken"}, 403),
         ({"Origin": "https://page.example"}, 403),
         ({"Origin": "null"}, 403),
+        ({"Sec-Fetch-Site": "cross-site"}, 403),
+        ({"Sec-Fetch-Site": "same-origin"}, 200),
     ],
 )
 def test_with_no_token_set_web_pages_are_refused(server, headers, status):

@@ -32,6 +32,8 @@ _KEYS = {
     "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
     "deepseek": ("DEEPSEEK_API_KEY",),
 }
+_PLAIN_NAME = re.compile(r"\w[\w.:@-]*(/\w[\w.:@-]*)*", re.ASCII)
+_MOST_MODELS = 100
 _REFUSALS: dict[int, Outage] = {401: "unauthorized", 403: "unauthorized", 429: "rate-limited"}
 
 
@@ -90,19 +92,20 @@ class Models:
     ) -> None:
         self.timeout = timeout
         self._resolve = partial(_resolve, base_url=base_url, api_key=api_key, price=price)
-        self._models: dict[str, _Model] = {}
-        for name in names:
-            self.add(name)
+        self._models = {name: _routed(name, self._resolve(name), timeout) for name in names}
+        self._providers = frozenset(model.provider for model in self._models.values()).union(_KEYS)
         if base_url and not any("api_base" in model.route for model in self._models.values()):
             raise SetupError("VITTO_MODEL_BASE_URL is set, but no model uses it. Name that server's as openai/NAME.")
 
     def add(self, name: str) -> None:
-        if name not in self._models:
-            model = self._resolve(name)
-            deployment = {"model_name": name, "litellm_params": model.route | {"max_retries": 0}}
-            options = {"num_retries": 0, "max_fallbacks": 0, "disable_cooldowns": True, "timeout": self.timeout}
-            model.router = _litellm().Router([deployment], **options)
-            self._models[name] = model
+        """For a name that a request brings. It must lead to no new address, and to no call at a price of its own."""
+        if name in self._models:
+            return
+        if not _PLAIN_NAME.fullmatch(name):
+            raise SetupError("A model's name has letters, digits and `_.:@-`, in parts that a single `/` divides.")
+        if len(self._models) >= _MOST_MODELS:
+            raise SetupError(f"This worker has been given {_MOST_MODELS} models, and takes no more until it restarts.")
+        self._models[name] = _routed(name, self._resolve(name, providers=self._providers), self.timeout)
 
     def request(self, name: str, question: Question) -> Request:
         """No token is shorter than a byte, which bounds the input whatever the tokenizer."""
@@ -112,6 +115,9 @@ class Models:
         options = {"messages": question.messages} | ({} if model.plain else _refinements(model, question))
         input_tokens = len(encode(options)) + _FRAMING_TOKENS + _SCHEMA_TOKENS.get(model.provider, 0)
         return Request(name, options | {"max_tokens": output_tokens}, model.price.most(input_tokens, output_tokens))
+
+    def price(self, name: str) -> Price:
+        return self._models[name].price
 
     def usual_cost(self, name: str, question: Question) -> int:
         """At four bytes a token, with a reply that takes a quarter of its limit."""
@@ -192,12 +198,29 @@ def _http_error(error: BaseException | None) -> BaseException | None:
     return None
 
 
-def _resolve(name: str, base_url: str | None, api_key: str | None, price: tuple[Decimal, Decimal] | None) -> _Model:
+def _routed(name: str, model: _Model, timeout: float) -> _Model:
+    deployment = {"model_name": name, "litellm_params": model.route | {"max_retries": 0}}
+    options = {"num_retries": 0, "max_fallbacks": 0, "disable_cooldowns": True, "timeout": timeout}
+    model.router = _litellm().Router([deployment], **options)
+    return model
+
+
+def _resolve(
+    name: str,
+    base_url: str | None,
+    api_key: str | None,
+    price: tuple[Decimal, Decimal] | None,
+    providers: frozenset[str] | None = None,
+) -> _Model:
+    """With `providers`, the name is not from the settings. It must be theirs, and listed with a price if hosted."""
     litellm, prefix = _litellm(), name.partition("/")[0]
     route: dict[str, Any] = {"model": name}
     if base_url and (prefix == "openai" or "/" not in name or prefix not in litellm.provider_list):
         # The key is never OPENAI_API_KEY, which LiteLLM would otherwise hand to that server.
         route = {"model": f"openai/{name.removeprefix('openai/')}", "api_base": base_url, "api_key": api_key or "none"}
+    unknown = SetupError(f"The model {name} is not set up here. Add it to VITTO_MODELS.")
+    if providers and "api_base" not in route and prefix in litellm.provider_list and prefix not in providers:
+        raise unknown  # for some providers, merely resolving a name calls out
     try:
         bare, provider = litellm.get_llm_provider(route["model"])[:2]
     except litellm.BadRequestError:
@@ -215,6 +238,8 @@ def _resolve(name: str, base_url: str | None, api_key: str | None, price: tuple[
     )
     listed_price = ListedPrice(litellm, route["model"], info)
     thinks = bool(info.get("supports_reasoning"))
+    if providers and "api_base" not in route and not (provider in providers and info and listed_price.is_known):
+        raise unknown
     if info and listed_price.is_known and not (price and "api_base" in route):
         return _Model(provider, listed_price, route, info, thinks)
     if price is None:

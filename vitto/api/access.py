@@ -49,7 +49,8 @@ def roles_of(request: Request) -> set[Role]:
 def _refuse_web_pages(request: Request) -> None:
     """A page in the user's browser can reach loopback too, directly or by a name that it points there."""
     host, origin = request.headers.get("host", "localhost"), request.headers.get("origin")
+    is_foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")  # an image's GET has no origin
     with suppress(ValueError):
-        if is_loopback(urlsplit(f"//{host}").hostname or "") and origin in (None, f"http://{host}"):
+        if is_loopback(urlsplit(f"//{host}").hostname or "") and origin in (None, f"http://{host}") and not is_foreign:
             return
     raise HTTPException(403, "With no token set, Vitto answers only local programs that call it by a loopback name.")

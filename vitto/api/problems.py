@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from vitto import errors
-from vitto.schemas.wire import describe
+from vitto.schemas.wire import Wire, describe
 
 _STATUSES = {
     errors.ReadOnlyError: 403,
@@ -26,8 +26,17 @@ _STATUSES = {
 }
 
 
+class Problem(Wire):
+    """RFC 9457."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+
+
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
-    document = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+    document = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail).model_dump()
     return JSONResponse(document, status, headers, media_type="application/problem+json")
 
 

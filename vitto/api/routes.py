@@ -2,17 +2,20 @@
 
 import json
 from collections.abc import AsyncIterator
-from typing import Annotated
+from functools import cache
+from importlib.metadata import version
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, HTTPException, Path, Query, Request, Response
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from vitto.api.guards import Vitto, router
 from vitto.api.paths import AgentId, register_id_convertor
-from vitto.errors import InvalidError
+from vitto.errors import InvalidError, NotFoundError
 from vitto.formats import json_text
 from vitto.projections.journal import GAP, write_position
-from vitto.schemas import replies, requests
+from vitto.schemas import catalogue, replies, requests
+from vitto.schemas.events import EVENT_TYPES
 
 register_id_convertor()
 
@@ -21,12 +24,23 @@ Items = replies.Page[replies.ItemView]
 for_agents, for_admins, for_readers, for_anyone = router("agent"), router("admin"), router("read"), APIRouter()
 
 _STALLED_LISTENER_SECONDS = 60
-_EVENTS_BODY = {"requestBody": {"required": True, "content": {"application/json": {"schema": {}}}}}
+_EVENT = {"anyOf": [catalogue.json_schema(topic) for topic in EVENT_TYPES]}
+_EVENTS = {
+    "schema": {"anyOf": [_EVENT, {"type": "array", "items": _EVENT}]},
+    "examples": {topic: {"value": catalogue.EXAMPLES[topic]} for topic in EVENT_TYPES},
+}
+_EVENTS_BODY = {"requestBody": {"required": True, "content": {"application/json": _EVENTS}}}
+_Topic = Annotated[str, Path(json_schema_extra={"enum": [*EVENT_TYPES]})]
 
 
-@for_agents.post("/vitto-api/events/{topic}", status_code=202, openapi_extra=_EVENTS_BODY)
+@for_agents.post(
+    "/vitto-api/events/{topic}",
+    status_code=202,
+    responses={200: {"model": replies.Published}},
+    openapi_extra=_EVENTS_BODY,
+)
 async def publish_events(
-    vitto: Vitto, topic: str, request: Request, response: Response, wait: bool = False
+    vitto: Vitto, topic: _Topic, request: Request, response: Response, wait: bool = False
 ) -> replies.Published:
     """Takes one event, an array or JSON Lines. With `wait`, 200 means that their work is done."""
     body = await request.body()
@@ -181,6 +195,19 @@ def _gone(path: str, successor: str) -> None:
 _gone("/ai-api/platform/agents/{agentId:id}/train", "train/{agentId}")
 _gone("/ai-api/platform/agents/test", "evaluate")
 _gone("/ai-api/platform/patterns/extract", "patterns/extract")
+
+
+@for_anyone.get("/schemas/{name}")
+async def get_schema(name: Annotated[str, Path(examples=["task.completed.json", "asyncapi.json"])]) -> dict[str, Any]:
+    """A topic's JSON Schema, or the AsyncAPI document."""
+    if name not in (documents := _documents()):
+        raise NotFoundError(f"The schemas are {', '.join(documents)}.")
+    return documents[name]
+
+
+@cache
+def _documents() -> dict[str, dict[str, Any]]:
+    return catalogue.documents(version("vitto"))
 
 
 @for_anyone.get("/healthz")

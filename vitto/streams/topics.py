@@ -11,7 +11,7 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
 
 from vitto.errors import SetupError
-from vitto.schemas.events import EVENT_TYPES, TASK_REQUESTED
+from vitto.schemas.events import EVENT_TYPES, LETTERS, TASK_REQUESTED
 from vitto.schemas.keys import Keyring
 from vitto.schemas.ledger import CONTENT, LEDGER
 from vitto.schemas.records import MAX_RECORD_BYTES, Reader, Record, encode
@@ -19,7 +19,8 @@ from vitto.schemas.spans import SPANS
 from vitto.streams.cluster import Cluster
 
 INPUTS = tuple(EVENT_TYPES)
-INBOX, DEAD_LETTERS, INSTALLATION = "vitto.inbox", "vitto.dead-letters", "vitto.installation"
+INBOX, INSTALLATION = "vitto.inbox", "vitto.installation"
+DEAD_LETTERS = LETTERS
 
 PARTITIONS = 8
 MAX_BATCH_BYTES = MAX_RECORD_BYTES + 50_000

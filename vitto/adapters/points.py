@@ -1,0 +1,131 @@
+"""What the two kinds of Qdrant have in common: the index's contract, and how an item stands in it."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import qdrant_edge as edge
+from msgspec.json import decode
+
+from vitto.adapters.embeddings import Array
+from vitto.schemas.records import encode
+
+DENSE, WORDS, SHELF, _ITEM = "dense", "words", "shelf", "item"
+PAGE = 256
+_MAX_WORDS_TEXT = 4000
+
+
+class Shelf(NamedTuple):
+    """The items of one holder, scope, status and kind. Every search names the shelves that it may see."""
+
+    holder: str
+    scope: str | None
+    status: str
+    kind: str = "example"
+
+
+class Point(NamedTuple):
+    id: str
+    shelves: Sequence[Shelf]
+    vector: Array
+    text: str
+    item_id: str | None = None  # the item that a hit on it stands for, if not `id`
+
+
+class Hit(NamedTuple):
+    id: str
+    cosine: float
+    bm25: float = 0
+
+
+class Stored(NamedTuple):
+    id: str
+    item_id: str
+    shelves: frozenset[Shelf]
+    vector: Array
+
+
+class Index(Protocol):
+    """Dense and BM25 search over the admitted items. With a server, each call may raise `UnavailableError`."""
+
+    async def put(self, points: Iterable[Point]) -> None: ...
+
+    async def remove(self, ids: Sequence[str]) -> None: ...
+
+    async def nearest(
+        self, shelves: Sequence[Shelf], vector: Array, limit: int, least: float, without: Sequence[str] = ()
+    ) -> list[Hit]:
+        """An exact search, since a missed neighbour would be a twin admitted."""
+
+    async def matching(
+        self, shelves: Sequence[Shelf], text: str, vector: Array, limit: int, without: Sequence[str] = ()
+    ) -> list[Hit]:
+        """The best by BM25, each with its cosine to `vector` too."""
+
+    def __len__(self) -> int: ...
+
+    async def has(self, point_id: str) -> bool: ...
+
+    def pages(self) -> AsyncIterator[list[Stored]]:
+        """All points. Each page is read when it is asked for."""
+
+    async def rewrite(self) -> None:
+        """Copies the points to a new home, so that none that was removed is left on disk. Writes may go on."""
+
+    async def is_there(self) -> bool:
+        """False if it has been deleted behind our back."""
+
+    def flush(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Words:
+    def __init__(self) -> None:
+        self._bm25 = edge.Bm25(edge.Bm25Config(avg_len=32, tokenizer=edge.TokenizerType.Multilingual))
+
+    def of_document(self, text: str) -> edge.SparseVector:
+        return self._bm25.embed_document(text[-_MAX_WORDS_TEXT:])
+
+    def of_query(self, text: str) -> edge.SparseVector:
+        return self._bm25.embed_query(text[-_MAX_WORDS_TEXT:])
+
+
+def label(shelf: Shelf) -> str:
+    return encode(tuple(shelf)).decode()
+
+
+def payload(point: Point) -> dict[str, Any]:
+    return {SHELF: list(map(label, point.shelves)), _ITEM: point.item_id}
+
+
+def wanted_payload(shelves: Sequence[Shelf]) -> list[str] | bool:
+    return [_ITEM] if any(shelf.kind != "example" for shelf in shelves) else False
+
+
+def nearest_hits(found: Iterable[Any]) -> list[Hit]:
+    return _best_of_each(Hit(_item_id(point), point.score) for point in found)
+
+
+def matching_hits(found: Iterable[Any], vector: Array) -> list[Hit]:
+    return _best_of_each(Hit(_item_id(p), float(np.dot(p.vector[DENSE], vector)), p.score) for p in found)
+
+
+def stored(record: Any) -> Stored:
+    shelves = frozenset(Shelf(*decode(shelf)) for shelf in record.payload[SHELF])
+    return Stored(_hex(record.id), _item_id(record), shelves, np.array(record.vector[DENSE], np.float32))
+
+
+def _hex(point_id: object) -> str:
+    return str(point_id).replace("-", "")
+
+
+def _item_id(point: Any) -> str:
+    return (point.payload or {}).get(_ITEM) or _hex(point.id)
+
+
+def _best_of_each(hits: Iterable[Hit]) -> list[Hit]:
+    best: dict[str, Hit] = {}
+    for hit in hits:
+        best.setdefault(hit.id, hit)
+    return list(best.values())
