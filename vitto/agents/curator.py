@@ -1,5 +1,6 @@
 """The inbox's only consumer, and the ledger's only writer."""
 
+from bisect import bisect_left
 from collections.abc import AsyncIterable
 
 from vitto.agents.decisions import AskPlugins, Partition, at_once, decide
@@ -13,13 +14,11 @@ from vitto.streams.overrides import Batch
 async def curator(batches: AsyncIterable[Batch], log: KafkaLog, state: State, keys: Keyring, ask: AskPlugins) -> None:
     """A batch is done when the ledger covers it, be that by our commit or by a rival's."""
     async for batch in batches:
+        partition, offsets = Partition(batch.partition, log.partition), [record.offset for record in batch.records]
+        entries = [read_entry(record.value) for record in batch.records]
         while (covered := state.head(batch.partition).covered) < batch.end:
-            records = [record for record in batch.records if record.offset >= covered]
-            entries, partition = (
-                [read_entry(record.value) for record in records],
-                Partition(batch.partition, log.partition),
-            )
-            count = at_once(entries)
-            end = records[count].offset if count < len(records) else batch.end
-            if decided := await decide(state, keys, ask, partition, entries[:count], end, log.now()):
+            first = bisect_left(offsets, covered)
+            stop = first + at_once(entries[first:])
+            end = offsets[stop] if stop < len(offsets) else batch.end
+            if decided := await decide(state, keys, ask, partition, entries[first:stop], end, log.now()):
                 await log.commit(batch.partition, *decided)

@@ -1,13 +1,14 @@
 """All that a worker writes to Kafka or asks of it, outside Faust's consumer."""
 
 import asyncio
+import logging
 import time
 from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from zlib import crc32
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka import AIOKafkaConsumer
 from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
 from aiokafka.errors import KafkaError
 from msgspec.structs import replace
@@ -26,12 +27,14 @@ from vitto.streams.follower import Follower
 from vitto.streams.outbox import Outbox
 from vitto.streams.rereader import Rereader
 from vitto.streams.topics import DEAD_LETTERS, INBOX
+from vitto.streams.writer import Pair, Writer
 
 READ_SECONDS = 10
 WRITE_SECONDS = 30  # long enough for another worker to take over from one that was killed
+AGAIN_SECONDS = 1
 MAX_INBOX_LAG_BYTES = 8 << 20
 
-Pair = tuple[bytes | None, bytes | None]
+logger = logging.getLogger(__name__)
 
 
 @asynccontextmanager
@@ -43,14 +46,13 @@ async def connected(
         async def consumer(**options: object) -> AIOKafkaConsumer:
             return await stack.enter_async_context(cluster.consumer(**options))
 
-        producer = cluster.producer(enable_idempotence=True, max_batch_size=topics.MAX_BATCH_BYTES)
-        await stack.enter_async_context(producer)
+        writer = await stack.enter_async_context(aclosing(Writer(cluster)))
         admin = await stack.enter_async_context(cluster.admin())
         asker = await consumer(isolation_level="read_committed")
         follower = Follower(cluster, await consumer(auto_offset_reset="none"), asker, partitions, projections)
         rereader = Rereader(await consumer(auto_offset_reset="none", fetch_max_wait_ms=20), asker)
         kind = ReadOnlyLog if read_only else KafkaLog
-        yield kind(cluster, producer, admin, asker, follower, rereader, partitions, projections)
+        yield kind(cluster, writer, admin, asker, follower, rereader, partitions, projections)
 
 
 class KafkaLog:
@@ -59,7 +61,7 @@ class KafkaLog:
     def __init__(
         self,
         cluster: Cluster,
-        producer: AIOKafkaProducer,
+        writer: Writer,
         admin: AIOKafkaAdminClient,
         asker: AIOKafkaConsumer,
         follower: Follower,
@@ -68,7 +70,7 @@ class KafkaLog:
         projections: Projections,
     ) -> None:
         self.follower, self.outbox = follower, Outbox(self._send)
-        self._producer, self._admin, self._asker, self._rereader = producer, admin, asker, rereader
+        self._writer, self._admin, self._asker, self._rereader = writer, admin, asker, rereader
         self._cluster = cluster
         self.partitions, self._head = partitions, projections.state.head
         self._uncovered = [deque[tuple[int, int]]() for _ in range(partitions)]  # the end and size of intake's writes
@@ -93,7 +95,7 @@ class KafkaLog:
             by_agent[agent_id].append((agent_id.encode(), raw))
         async with _within(WRITE_SECONDS, f"{topic} did not take the events"):
             await self.outbox.flush()
-            count = len(await self._producer.partitions_for(self._cluster.name(topic)))
+            count = await self._writer.partitions(topic)
             shares = defaultdict[int, list[str]](list)
             for agent_id in by_agent:
                 shares[crc32(agent_id.encode()) % count].append(agent_id)
@@ -164,7 +166,11 @@ class KafkaLog:
         return unread + sum(max(end - self._head(partition).covered, 0) for partition, end in inbox.items())
 
     async def to_inbox(self, partition: int, records: list[bytes]) -> None:
-        offsets = await self._write(INBOX, partition, [(None, record) for record in records])
+        """Tries until Kafka has them. The curator drops those that come twice."""
+        offsets: list[int] = []
+        while not offsets:
+            async with _or_later(f"{INBOX} did not take a batch of events"):
+                offsets = await self._write(INBOX, partition, [(None, record) for record in records])
         self._uncovered[partition].append((offsets[-1] + 1, size := sum(map(len, records))))
         self._uncovered_bytes += size
 
@@ -178,12 +184,16 @@ class KafkaLog:
         return self._uncovered_bytes > MAX_INBOX_LAG_BYTES
 
     async def commit(self, partition: int, letters: list[DeadLetter], content: Sequence[Pair], commit: Commit) -> None:
-        """Returns once this commit or a rival has been accepted and folded."""
-        await self._write_letters(letters)
-        if offsets := await self._write(CONTENT, partition, content):
-            commit = replace(commit, content=offsets[-1] + 1)
-        await self._write(LEDGER, partition, [(None, record) for record in ledger_records(commit)])
-        await self.until(lambda: self._head(partition).id != commit.parent)
+        """Returns once this commit or a rival has been accepted and folded, or else some time after a failed write.
+
+        It must then be decided afresh: were its parts written again, the fold would find too many of them.
+        """
+        async with _or_later("A commit was not written"):
+            await self._write_letters(letters)
+            if offsets := await self._write(CONTENT, partition, content):
+                commit = replace(commit, content=offsets[-1] + 1)
+            await self._write(LEDGER, partition, [(None, record) for record in ledger_records(commit)])
+            await self.until(lambda: self._head(partition).id != commit.parent)
 
     async def erase_content(self, partition: int, keys: Iterable[str]) -> None:
         async with _within(WRITE_SECONDS, "Unused content was not erased"):
@@ -240,16 +250,7 @@ class KafkaLog:
         return {tp.partition: end for tp, end in ends.items()}
 
     async def _write(self, topic: str, partition: int, pairs: Sequence[Pair]) -> list[int]:
-        """Appends records in order, and returns their offsets once all in-sync replicas have them."""
-        offsets: list[int] = []
-        while len(offsets) < len(pairs):
-            batch, now = self._producer.create_batch(), self.now()
-            for key, value in pairs[len(offsets) :]:
-                if batch.append(key=key, value=value, timestamp=now) is None:
-                    break
-            written = await (await self._producer.send_batch(batch, self._cluster.name(topic), partition=partition))
-            offsets += range(written.offset, written.offset + batch.record_count())
-        return offsets
+        return await self._writer.write(topic, partition, pairs, self.now())
 
 
 class ReadOnlyLog(KafkaLog):
@@ -260,6 +261,16 @@ class ReadOnlyLog(KafkaLog):
 
     async def _submit(self, partition: int, commands: Sequence[Command]) -> None:
         raise ReadOnlyError
+
+
+@asynccontextmanager
+async def _or_later(failure: str) -> AsyncIterator[None]:
+    """For a stream, which has nobody to tell, and must not go past what it couldn't write."""
+    try:
+        yield
+    except KafkaError as error:
+        logger.warning("%s, and will be tried again: %r", failure, error)
+        await asyncio.sleep(AGAIN_SECONDS)
 
 
 @asynccontextmanager

@@ -19,13 +19,14 @@ from typing import Any
 
 import faust
 import uvloop
-from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError, RebalanceInProgressError
 from faust.app.base import BootStrategy
 from faust.tables.manager import TableManager
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 from faust.types.tuples import ConsumerMessage
+from mode.threads import WorkerThread
 from mode.utils.queues import FlowControlEvent, ThrowableQueue
 
 HAND_OVER_AGAIN_SECONDS = 2.0
@@ -50,10 +51,33 @@ class Batch:
     done: bool = False
 
 
+async def close_producer(producer: AIOKafkaProducer, patience: float) -> None:
+    """Gives up what is unsent after `patience` seconds. aiokafka would wait for as long as Kafka is away."""
+    try:
+        async with asyncio.timeout(patience):
+            await producer.flush()
+            await producer.stop()
+    except TimeoutError:
+        producer._closed = True
+        if sender := producer._sender.sender_task:
+            sender.cancel()
+        await producer.client.close()
+        if sender:
+            sender.cancel()  # the first time, it went on to wait for its requests
+
+
+class _DaemonThread(WorkerThread):
+    """While Kafka is away, the consumer's thread may never end, and must not keep the process alive."""
+
+    def start(self) -> None:
+        self.daemon = True
+        super().start()
+
+
 class Thread(driver.AIOKafkaConsumerThread):
     """`next_batches` runs on this thread's loop, where nothing can move a position under it."""
 
-    logger = _faust_logger
+    logger, Worker = _faust_logger, _DaemonThread
     _assignment: Any = None
     _latest: dict[TopicPartition, Batch]
     _freed: asyncio.Event
