@@ -1,10 +1,13 @@
 """Runs a worker and its HTTP interface, with the built-in Kafka if no other is set."""
 
 import asyncio
+import errno
 import gc
 import logging
+import os
 import signal
 import socket
+import sqlite3
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -13,6 +16,7 @@ import uvicorn
 import uvloop
 from filelock import FileLock, Timeout
 from sse_starlette.sse import AppStatus
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vitto.adapters.embeddings import Embedder
 from vitto.adapters.models import Models
@@ -20,6 +24,7 @@ from vitto.agents import worker
 from vitto.agents.calls import configured_models
 from vitto.api.access import is_loopback, tokens
 from vitto.api.app import create_app
+from vitto.api.problems import problem
 from vitto.errors import SetupError
 from vitto.plugins import Plugin
 from vitto.plugins.built_in import BUILT_IN
@@ -31,6 +36,8 @@ from vitto.streams.cluster import Cluster
 
 WhenReady = Callable[[str], Awaitable[None]]
 """Gets the server's URL. The server stops when it returns."""
+
+_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +68,15 @@ def serve(
         logger.info("%s", _about_the_judge(settings))
         cluster = _kafka(settings, stack)
         logger.info("Kafka is at %s, and the data is in %s", cluster.servers, settings.data_dir)
-        uvloop.run(_run(settings, cluster, embedder, models, plugins, listener, when_ready))
+        try:
+            uvloop.run(_run(settings, cluster, embedder, models, plugins, listener, when_ready))
+        except Exception as error:
+            if (cause := _disk_fault(error)) is None:
+                raise
+            raise SetupError(
+                f"The disk that holds {settings.data_dir} is full, or failing: {cause}. Make room, and start Vitto "
+                "again. All that it confirmed is in Kafka."
+            ) from None
 
 
 def restore(settings: Settings, archive: Path) -> None:
@@ -81,6 +96,50 @@ def _about_the_judge(settings: Settings) -> str:
     if judges := settings.defaults.judges:
         return f"The judge is {', then '.join(judges)}, under a budget of ${settings.daily_budget_usd:,} a day."
     return "No model is called, whatever keys are set. To turn the judge on, set VITTO_MODELS, as in gpt-4o-mini."
+
+
+def _disk_fault(error: BaseException | None) -> BaseException | None:
+    """The error behind this one that says that a file could not be written, if any. Qdrant's say so only in words."""
+    if error is None or getattr(error, "errno", None) in _NO_ROOM:
+        return error
+    if type(error) is Exception and any(os.strerror(code) in str(error) for code in _NO_ROOM):
+        return error
+    if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+        return error
+    behind = error.exceptions if isinstance(error, BaseExceptionGroup) else [error.__cause__ or error.__context__]
+    return next(filter(None, map(_disk_fault, behind)), None)
+
+
+def _minding_the_stop(app: ASGIApp, fault: asyncio.Future[BaseException]) -> ASGIApp:
+    """A request that meets a full disk stops the worker, since SQLite then drops all that was folded and not saved.
+
+    It gets a 503, and so does one that a stop cuts off.
+    """
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        has_begun = False
+
+        async def watched(message: Message) -> None:
+            nonlocal has_begun
+            has_begun = True
+            await send(message)
+
+        try:
+            await app(scope, receive, watched)
+            return
+        except asyncio.CancelledError:
+            if scope["type"] != "http" or not AppStatus.should_exit:
+                raise
+        except Exception as error:
+            if _disk_fault(error) is None:
+                raise
+            if not fault.done():
+                fault.set_result(error)
+        if not has_begun:
+            detail = "This worker is stopping. A change may still take effect, and trying again is safe."
+            await problem(503, detail)(scope, receive, send)
+
+    return answer
 
 
 class _Http(uvicorn.Server):
@@ -114,8 +173,18 @@ async def _run(
             raise SetupError(
                 f"Kafka at {cluster.servers} stopped answering. Start it, and then Vitto, again."
             ) from None
+    finally:
+        await _end_other_tasks()
     if failure is not None:
         raise failure
+
+
+async def _end_other_tasks() -> None:
+    """Faust's services swallow a cancellation, and go on to wait for a Kafka that may be away."""
+    while others := asyncio.all_tasks() - {asyncio.current_task()}:
+        for task in others:
+            task.cancel()
+        await asyncio.wait(others, timeout=0.05)
 
 
 async def _answer(
@@ -125,7 +194,8 @@ async def _answer(
     gc.freeze()  # what is loaded by now lasts, and needn't be walked again
     gc.set_threshold(100_000)  # a batch makes that many objects, and frees them itself
     app = create_app(running.operations, settings)
-    http = _Http(uvicorn.Config(app, log_config=None, access_log=False, lifespan="on", timeout_graceful_shutdown=3))
+    app.add_middleware(_minding_the_stop, running.fault)
+    http = _Http(uvicorn.Config(app, log_config=None, access_log=False, lifespan="on", timeout_graceful_shutdown=2))
     serving = asyncio.create_task(http.serve([listener]))
     host, port = listener.getsockname()[:2]
     tasks = [asyncio.ensure_future(when_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"))]

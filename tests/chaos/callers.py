@@ -73,9 +73,16 @@ class Callers:
         self._look_for(agent, mark)
 
     def replay(self, agent):
-        """One at a time, and once for an agent. It is followed to its end."""
+        """One at a time, and once for an agent. One that says it has failed on a full disk is asked for again."""
         if agent in self._sent.replay_attempts or not self._replaying.acquire(blocking=False):
             return
+        while agent not in self._sent.replays:
+            began, replay = time.monotonic(), self._follow_a_replay(agent)
+            if replay["status"] == "done" or self._sent.disk_was_full_at < began:
+                self._sent.replays[agent] = replay
+        self._replaying.release()
+
+    def _follow_a_replay(self, agent):
         response, request = None, {"agentIds": [agent], "policy": REPLAYED, "apply": True}
         while response is None:
             self._sent.replay_attempts[agent] += 1
@@ -83,8 +90,7 @@ class Callers:
         while response.status_code == 202:
             time.sleep(1)
             response = self._insist("GET", response.headers["location"])
-        self._sent.replays[agent] = response.json()
-        self._replaying.release()
+        return response.json()
 
     def _look_for(self, agent, mark):
         """On every worker that answers. A correction that waits for its task can't be known to be anyone's yet."""

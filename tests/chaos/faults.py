@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import cycle, islice
+from math import inf
 
 import httpx
 
@@ -36,12 +37,12 @@ def schedule(random, faults, has_model):
 
 
 class Faults:
-    def __init__(self, random, cluster, broker, probe, redis, provider):
+    def __init__(self, random, cluster, broker, probe, redis, provider, sent):
         self.done = Counter()
         self.caught = 0  # the freezes that hit a commit under way
         self.without_redis = []  # from when to when
         self._random, self._cluster, self._broker, self._probe = random, cluster, broker, probe
-        self._redis, self._provider = redis, provider
+        self._redis, self._provider, self._sent = redis, provider, sent
         self._meanwhile = {service: ThreadPoolExecutor(1) for service in ("Redis", "model")}
         self._begun = []
 
@@ -121,6 +122,7 @@ class Faults:
     def _full_disk(self, victim, await_takeover):
         """By turns, a request meets the full disk first, or the worker does and is then started on it again."""
         disk, by_request = self._cluster.disks[victim], self.done["full disk"] % 2
+        self._sent.disk_was_full_at = inf
         with full(disk):
             if by_request:
                 _verifies(victim)
@@ -129,6 +131,7 @@ class Faults:
                 if time.monotonic() - since > (_STOP_SECONDS if by_request else _NOTICE_SECONDS):
                     break
                 time.sleep(0.1)
+        self._sent.disk_was_full_at = time.monotonic()
         if victim.process.poll() is None:
             if not _verifies(victim):
                 self._cluster.crashes.append(f"{victim.folder.name} went on after a full disk, with a wrong state")

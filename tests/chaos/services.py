@@ -1,7 +1,6 @@
 """A real Kafka and a real Redis, which can be killed and started again."""
 
 import shutil
-import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
 
@@ -9,6 +8,7 @@ import psutil
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from tests.harness import admin, eventually
+from tests.services import answers
 from vitto.streams.broker import built_in_broker
 from vitto.streams.ports import free_port_pair
 
@@ -74,13 +74,9 @@ class Redis:
     def start(self):
         command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self._port), "--save", ""]
         self._process = subprocess.Popen(command, cwd=self._folder, stdout=subprocess.DEVNULL)
-        eventually(self._listens)
+        eventually(lambda: answers(self._port))
         return self
 
     def kill(self):
         self._process.kill()
         self._process.wait()
-
-    def _listens(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self._port)) == 0

@@ -43,7 +43,7 @@ def run(folder, options):
         with Traffic(options.seed, options.rate, broker.servers, cluster.workers) as traffic:
             probe = Probe(broker.servers, traffic.sent)
             try:
-                with Faults(random, cluster, broker, probe, redis, provider) as faults:
+                with Faults(random, cluster, broker, probe, redis, provider, traffic.sent) as faults:
                     _inflict(faults, schedule(random, options.faults, options.model), model)
                 cluster.revive()
                 provider.mood = "answers"

@@ -12,7 +12,7 @@ from vitto.streams.cluster import Cluster
 from vitto.streams.overrides import App, Batch, Consumer, LastingChannel, LedgerTable, Tables
 
 SESSION_TIMEOUT = 6  # the least that a broker allows by default
-_STOP_SECONDS = 10
+_STOP_SECONDS = 2  # to leave the group in. Failing that, the others wait for the session time-out
 
 T = TypeVar("T")
 

@@ -52,7 +52,7 @@ class Record(NamedTuple):
 
     @property
     def completes_task(self):
-        return self.readable and self.identity == (TASKS, self.task, "completed")
+        return self.readable and self.topic == TASKS and self.identity == (TASKS, self.task, "completed")
 
 
 class Review(NamedTuple):
@@ -76,6 +76,7 @@ class Sent:
     replays: dict[str, dict] = field(default_factory=dict)  # as each ended
     erased: set[str] = field(default_factory=set)  # the marks
     deleted: set[str] = field(default_factory=set)  # the agents
+    disk_was_full_at: float = 0  # by the monotonic clock
     leaks: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)  # the replies that were neither a success nor a 503
 
