@@ -1,8 +1,9 @@
 """An agent that knows nothing of Vitto. It only exports traces, with OpenTelemetry's own packages.
 
-pip install openai opentelemetry-sdk opentelemetry-exporter-otlp-proto-http opentelemetry-instrumentation-openai-v2
+pip install openai opentelemetry-sdk opentelemetry-exporter-otlp-proto-http
+    pip install opentelemetry-instrumentation-genai-openai
 export OTEL_SERVICE_NAME=writer OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=http://localhost:3003/v1/traces
-export OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental
+
 export OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY
 python otel_agent.py "Write a haiku about the autumn wind."
 """
@@ -12,7 +13,7 @@ import sys
 
 from openai import OpenAI
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-from opentelemetry.instrumentation.openai_v2 import OpenAIInstrumentor
+from opentelemetry.instrumentation.genai.openai import OpenAIInstrumentor
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 

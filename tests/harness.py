@@ -163,12 +163,12 @@ def producer(servers, **options):
     return confluent_kafka.Producer({"bootstrap.servers": servers, **QUIET, **options})
 
 
-def produce(servers, topic, events, **options):
+def produce(servers, topic, events, partition=-1, **options):
     """Publishes as an outside service does. An event is a dict, bytes or None."""
     client, failures = producer(servers, **options), []
     for number, event in enumerate(events, 1):
         value = json.dumps(event) if isinstance(event, dict) else event
-        client.produce(topic, value, on_delivery=lambda error, _: error and failures.append(error))
+        client.produce(topic, value, partition=partition, on_delivery=lambda error, _: error and failures.append(error))
         if number % 20_000 == 0:
             client.flush(60)
     assert (client.flush(60), failures) == (0, [])

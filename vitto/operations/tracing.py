@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from vitto.errors import InvalidError
-from vitto.formats.traces.cleaning import cleaned
+from vitto.formats.traces.cleaning import cleaned, stand_in
 from vitto.operations.part import Part
 from vitto.schemas.records import bounded, encode
 from vitto.schemas.spans import CAPTURE_HINT, SPANS, Span, Spans
@@ -39,6 +39,8 @@ class Tracing(Part):
                 span = cleaned(span)
             except InvalidError as error:
                 errors.append(str(error))
+                if substitute := stand_in(span):
+                    traces[span.trace_id].append(substitute)
             else:
                 traces[span.trace_id].append(span)
         return traces, errors

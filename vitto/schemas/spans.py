@@ -9,8 +9,8 @@ SPANS = "vitto.spans"
 
 CAPTURE_HINT = (
     "Spans of model calls came without their messages, so nothing can be learned from them. For OpenTelemetry's "
-    "instrumentations, set OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental and "
-    "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY. For OpenLLMetry, set TRACELOOP_TRACE_CONTENT=true. "
+    "instrumentations, set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY, and for older ones also "
+    "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental. For OpenLLMetry, set TRACELOOP_TRACE_CONTENT=true. "
     "For OpenInference, unset OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_OUTPUTS."
 )
 

@@ -1,6 +1,7 @@
 """A span as Vitto may keep it: without secrets, served examples or the bulk of long texts."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -32,6 +33,17 @@ def cleaned(span: Span) -> Span:
     if span.has_content and len(encode(span)) > MAX_EVENT_BYTES:
         raise TooLargeError("a span's messages are over 512 KB, even with their tool results shortened")
     return span
+
+
+def stand_in(refused: Span) -> Span | None:
+    """Fails the run of a span that was refused, which would otherwise be learned in part, or without its scope."""
+    with suppress(InvalidError):
+        return cleaned(replace(refused, kind="agent", failed=True, input=(), output=()))
+    with suppress(InvalidError):
+        return cleaned(
+            Span(refused.trace_id, refused.id, refused.parent_id, refused.start, refused.end, "", "agent", True)
+        )
+    return None
 
 
 def _steps(steps: Iterable[Step]) -> tuple[Step, ...]:
