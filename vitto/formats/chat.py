@@ -2,10 +2,13 @@
 
 from collections import deque
 from collections.abc import Mapping, Sequence
-from itertools import chain, count
+from itertools import count
 from typing import Any
 
-from vitto.curation.excerpts import PROMPT_LENGTH, TOOL_RESULT_LENGTH, excerpt
+from msgspec.structs import replace
+
+from vitto.curation import tokens
+from vitto.curation.excerpts import PROMPT_LENGTH, RUN_TOKENS, TOOL_RESULT_LENGTHS, excerpt
 from vitto.formats.secrets import scrub
 from vitto.schemas.chat import Call, Message
 from vitto.schemas.content import Step, Text, ToolCall
@@ -32,18 +35,26 @@ def plain_text(prompt: str, output: str) -> Text:
     return Text(excerpt(scrub(prompt), PROMPT_LENGTH), scrub(output))
 
 
-def read_conversation(messages: Sequence[Message]) -> Text:
-    """From the first user message to the last answer, without system text or served examples."""
-    turns = _own_turns(messages)
+def task_text(prompt: str | None, output: str | None, messages: Sequence[Message] | None) -> Text:
+    """From the first user message to the last answer, without system text or served examples.
+
+    A `prompt` or an `output` stands in for that end of the conversation, and the steps between are kept.
+    """
+    given = plain_text(prompt or "", output or "")
+    if not messages:
+        return given
+    turns = _from_the_prompt(_own_turns(messages), given.prompt)
     if not turns:
-        return Text("", "")
-    prompt, *steps = turns
-    while steps and (steps[-1].role != "assistant" or not (steps[-1].content or steps[-1].calls)):
+        return given
+    asked, *steps = turns
+    while steps and not (steps[-1].role == "tool" or _is_answer(steps[-1])):
         steps.pop()
-    if not steps:
-        return Text(prompt.content, "")
-    *between, answer = _pair_calls(steps)
-    return Text(prompt.content, answer.content, tuple(between))
+    if given.output:
+        has_answer = steps and _is_answer(steps[-1]) and not steps[-1].calls
+        steps = [*(steps[:-1] if has_answer else steps), Step("assistant", given.output)]
+    while steps and not _is_answer(steps[-1]):
+        steps.pop()
+    return _compact(asked.content, steps) if steps else Text(asked.content, "")
 
 
 def clean_message(message: Message) -> Message:
@@ -74,18 +85,7 @@ def statements_message(sections: Mapping[str, Sequence[str]]) -> ChatMessage:
 def with_new_call_ids(example: Text, earlier: Sequence[ChatMessage]) -> Text:
     """Renames each call whose id is taken, in `earlier` or in the example itself: providers refuse an id twice."""
     taken = {call["id"] for message in earlier for call in message.get("tool_calls", ())}
-    unanswered, steps = deque[str](), []
-    for step in example.steps:
-        calls = []
-        for call in step.calls:
-            call_id = next(name for name in chain([call.id], map("call_{}".format, count())) if name not in taken)
-            taken.add(call_id)
-            unanswered.append(call_id)
-            calls.append(ToolCall(call_id, call.name, call.arguments))
-        # `_pair_calls` has put the results in the order of their calls.
-        answers = None if step.answers is None else unanswered.popleft()
-        steps.append(Step(step.role, step.content, tuple(calls), answers))
-    return Text(example.prompt, example.output, tuple(steps))
+    return _with_call_ids(example, taken, keep=True)
 
 
 def step_message(step: Step) -> ChatMessage:
@@ -109,17 +109,58 @@ def message_step(message: ChatMessage) -> Step:
 
 def _own_turns(messages: Sequence[Message]) -> list[Step]:
     turns: list[Step] = []
-    own = False
+    own = True
     for message in messages:
         role, content = _ROLES.get(message.role.lower()), scrub(_words(message.content))
         if role == "user":
             own = not content.startswith(EXAMPLE_MARK)
             content = excerpt(content, PROMPT_LENGTH)
-        elif role == "tool":
-            content = excerpt(content, TOOL_RESULT_LENGTH)
         if own and role is not None:
             turns.append(Step(role, content, _calls(message), message.tool_call_id))
     return turns
+
+
+def _from_the_prompt(turns: list[Step], prompt: str) -> list[Step]:
+    """A prompt that is a later user message makes all before it history. With no user message, it opens the run."""
+    asked = [index for index, turn in enumerate(turns) if turn.role == "user"]
+    if not prompt:
+        return turns[asked[0] :] if asked else []
+    start = next((index for index in asked if turns[index].content == prompt), asked[0] if asked else -1)
+    return [Step("user", prompt), *turns[start + 1 :]]
+
+
+def _is_answer(step: Step) -> bool:
+    return step.role == "assistant" and bool(step.content or step.calls)
+
+
+def _compact(prompt: str, steps: list[Step]) -> Text:
+    """A long run gives up its call ids, and then more of each tool result. What was said and called is never cut."""
+
+    def keeping(length: int) -> Text:
+        cut = [replace(step, content=excerpt(step.content, length)) if step.role == "tool" else step for step in steps]
+        *between, answer = _pair_calls(cut)
+        return Text(prompt, answer.content, tuple(between))
+
+    fullest = keeping(TOOL_RESULT_LENGTHS[0])
+    if all(step.role != "tool" for step in steps) or tokens.fits(fullest, RUN_TOKENS):
+        return fullest
+    shorter = (_with_call_ids(keeping(length), set(), keep=False) for length in TOOL_RESULT_LENGTHS)
+    return next((text for text in shorter if tokens.fits(text, RUN_TOKENS)), fullest)
+
+
+def _with_call_ids(example: Text, taken: set[str], keep: bool) -> Text:
+    numbered, unanswered, steps = map("call_{}".format, count()), deque[str](), []
+    for step in example.steps:
+        calls = []
+        for call in step.calls:
+            call_id = call.id if keep and call.id not in taken else next(n for n in numbered if n not in taken)
+            taken.add(call_id)
+            unanswered.append(call_id)
+            calls.append(ToolCall(call_id, call.name, call.arguments))
+        # `_pair_calls` has put the results in the order of their calls.
+        answers = None if step.answers is None else unanswered.popleft()
+        steps.append(Step(step.role, step.content, tuple(calls), answers))
+    return Text(example.prompt, example.output, tuple(steps))
 
 
 def _pair_calls(steps: list[Step]) -> list[Step]:

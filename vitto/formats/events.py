@@ -13,7 +13,6 @@ from vitto.curation.excerpts import excerpt
 from vitto.errors import InvalidError, NotFoundError, TooLargeError
 from vitto.formats import chat, json_text
 from vitto.formats.secrets import scrub
-from vitto.schemas.content import Text
 from vitto.schemas.events import (
     COMPLETED,
     DECISION_CREATED,
@@ -162,9 +161,9 @@ def shortened(record: str) -> str:
     return excerpt(record, DEAD_LETTER_LENGTH)
 
 
-def within_limit(raw: bytes) -> bytes:
+def within_limit(raw: bytes, what: str = "event") -> bytes:
     if len(raw) > MAX_EVENT_BYTES:
-        raise TooLargeError(f"the event is too large: {len(raw):,} bytes, and the limit is 512 KB")
+        raise TooLargeError(f"the {what} is too large: {len(raw):,} bytes, and the limit is 512 KB")
     return raw
 
 
@@ -193,10 +192,7 @@ def _decoded_data(match: re.Match[str]) -> str:
 def _task(keys: Keyring, event: TaskCompleted, partition: int, offset: int, time: int) -> Task:
     scope, status, own = event.scope or None, event.final_status, event.outcome
     key = keys.task(scope, event.agent_id, event.task_id)
-    text = chat.plain_text(event.prompt or "", event.output or "")
-    if event.messages and (event.prompt is None or event.output is None):
-        told = chat.read_conversation(event.messages)
-        text = Text(text.prompt or told.prompt, text.output or told.output, told.steps)
+    text = chat.task_text(event.prompt, event.output, event.messages)
     known = own is not None and (own.success is not None or own.score is not None)
     return Task(
         identity=key if status == COMPLETED else keys.digest(key, status),
