@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 
-from vitto.curation import tokens
 from vitto.curation.agent import Agent
-from vitto.errors import ConflictError, InvalidError
+from vitto.errors import ConflictError
+from vitto.formats import lessons
 from vitto.formats.chat import plain_text
 from vitto.formats.secrets import scrub
+from vitto.operations.importing import Importing
 from vitto.operations.part import Part
+from vitto.operations.standings import EventStandings
 from vitto.plugins.host import Lesson
 from vitto.projections import agents, twins
 from vitto.projections.topics import Topics
@@ -19,13 +21,21 @@ from vitto.schemas.policy import checked_changes
 
 
 class People(Part):
+    @property
+    def importing(self) -> Importing:
+        return Importing(*self._wiring)
+
+    @property
+    def standings(self) -> EventStandings:
+        return EventStandings(*self._wiring)
+
     async def teach(
         self, agent_id: str, lesson: Lesson, scope: str | None, topic: str | None, instruction: str | None
     ) -> replies.ItemView:
         """Twins are looked for once the item is in, so that two taught at the same moment still meet."""
         kind: Kind = "knowledge" if lesson.output is None else "example"
         if lesson.output is None:
-            text = Text(scrub(lesson.prompt.strip()), "")
+            text = lessons.statement(lesson.prompt)
             digest, focus = self._keys.statement(scope, text.prompt), text.prompt
         else:
             text = plain_text(lesson.prompt, lesson.output)
@@ -78,8 +88,4 @@ class People(Part):
 
 
 def check_size(agent: Agent, kind: Kind, text: Text) -> None:
-    if not tokens.fits(text, limit := agent.policy.context_tokens):
-        raise InvalidError(
-            f"The {kind} takes about {tokens.cost(text):,} tokens, so it would never fit in a context "
-            f"of {limit:,}. Shorten it, or raise the agent's contextTokens."
-        )
+    lessons.check_size(kind, text, agent.policy.context_tokens)

@@ -1,13 +1,14 @@
 """Gives an example that has no topic a cluster of prompts instead, for the cap on one topic."""
 
-from collections.abc import Iterable
+import asyncio
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from vitto.adapters.embeddings import array
+from vitto.adapters.embeddings import DIMENSIONS, Array, array
 from vitto.adapters.qdrant import Shelf
 from vitto.curation.agent import Agent
 from vitto.curation.corpus import REPRESENTATIVES
@@ -23,6 +24,7 @@ KINDRED = 0.5
 """A prompt joins the cluster whose examples it is most like on average, if at least this much."""
 
 _CLUSTERS_TRIED = 3
+_LATEST_CLUSTERS = 500
 _LEAST_SAMPLE, _SAMPLE = 8, 24
 _WAY_TO_ONE = 0.4  # from a usual cosine of 0.17, this leads to `KINDRED`
 _TEMPLATE = 16  # characters of whole sentences, as in "Translate this into French:"
@@ -51,15 +53,51 @@ class Topics:
 
     async def cluster(self, item_id: str, scope: str | None, focus: str, vector: Vector, neighbours: list[str]) -> str:
         """`neighbours` are the items close to it, the closest first."""
-        best, likeness = CLUSTER + derived_id(item_id, self._agent.profile.revision)[:12], 0.0
+        best, likeness = self._new_cluster(item_id), 0.0
         for cluster, members in (await self._nominees(scope, vector, neighbours)).items():
             mean = fmean(cosine(vector, member.vector) for member in members)
-            if mean >= max(likeness, KINDRED) and mean >= await self._least_likeness():
-                embedder = self._index.embedder
-                if await are_related(focus, members[0].focus, _TEMPLATE, KINDRED, embedder, background=True):
-                    best, likeness = cluster, mean
+            if mean >= likeness and await self._may_join(focus, members[0], mean):
+                best, likeness = cluster, mean
         self._sorted.append((scope, best, _Prompt(focus, vector)))
         return best
+
+    async def sort(self, scope: str | None, examples: Sequence[tuple[str, str, Vector]]) -> dict[str, str]:
+        """Like `search` for many ids, focuses and vectors, at a cost that doesn't grow with the corpus."""
+        corpus = self._agent.corpus
+        latest = (
+            (cluster, ids)
+            for cluster, ids in reversed(corpus.representatives.items())
+            if corpus.items[ids[0]].scope == scope
+        )
+        clusters = []
+        for cluster, ids in list(islice(latest, _LATEST_CLUSTERS)):
+            await asyncio.sleep(0)
+            if members := await self._read(filter(None, map(corpus.items.get, ids))):
+                clusters.append((cluster, members))
+        centres = np.zeros((len(clusters) + len(examples), DIMENSIONS), np.float32)
+        for row, (_, members) in enumerate(clusters):
+            centres[row] = _centre(members)
+        chosen = {}
+        for item_id, focus, vector in examples:
+            means = centres @ array(vector)
+            row = int(means.argmax())
+            if not (row < len(clusters) and await self._may_join(focus, clusters[row][1][0], float(means[row]))):
+                row = len(clusters)
+                clusters.append((self._new_cluster(item_id), []))
+            cluster, members = clusters[row]
+            if len(members) < REPRESENTATIVES:
+                members.append(_Prompt(focus, vector))
+                centres[row] = _centre(members)
+            chosen[item_id] = cluster
+        return chosen
+
+    def _new_cluster(self, item_id: str) -> str:
+        return CLUSTER + derived_id(item_id, self._agent.profile.revision)[:12]
+
+    async def _may_join(self, focus: str, member: _Prompt, mean: float) -> bool:
+        if mean < KINDRED or mean < await self._least_likeness():
+            return False
+        return await are_related(focus, member.focus, _TEMPLATE, KINDRED, self._index.embedder, background=True)
 
     async def _nominees(self, scope: str | None, vector: Vector, neighbours: list[str]) -> dict[str, list[_Prompt]]:
         corpus = self._agent.corpus
@@ -95,3 +133,8 @@ class Topics:
                 focus = self._index.focus(self._agent.id, text.prompt)
                 self._prompts[item.id] = _Prompt(focus, await self._index.vector(item, focus))
         return list(filter(None, (self._prompts.get(item.id) for item in wanted)))
+
+
+def _centre(members: list[_Prompt]) -> Array:
+    """Its product with a vector is that vector's mean cosine to the members."""
+    return np.array([array(member.vector) for member in members]).mean(axis=0)  # type: ignore[no-any-return]

@@ -11,7 +11,7 @@ from vitto.projections.index import STATEMENTS, ItemIndex
 from vitto.projections.shelves import kind_of, of_agent
 from vitto.projections.store import Store
 from vitto.schemas.content import Text, Vector
-from vitto.schemas.items import ADMITTED, FROM_PEOPLE, Item
+from vitto.schemas.items import ADMITTED, FROM_PEOPLE, Item, Kind
 
 ALIKE = 0.8
 """Two statements that are closer than this are about the same thing, and may or may not agree."""
@@ -19,10 +19,14 @@ ALIKE = 0.8
 NOMINEES = 16
 
 
+def twin_threshold(agent: Agent, kind: Kind) -> float:
+    return min(agent.policy.duplicate_threshold, 1 if kind == "example" else ALIKE)
+
+
 async def near(agent: Agent, item: Item, index: ItemIndex, store: Store) -> list[tuple[Item, Text]]:
     """An item's twins in its own agent, scope and kind: those admitted, and those on trial."""
     is_example = item.kind == "example"
-    threshold = min(agent.policy.duplicate_threshold, 1 if is_example else ALIKE)
+    threshold = twin_threshold(agent, item.kind)
     if (text := store.body(item.text, Text)) is None:
         return []
     nominees = list(agent.corpus.on_trial) if is_example else []

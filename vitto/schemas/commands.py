@@ -39,6 +39,9 @@ class Teach(Record, frozen=True):
     kind: Kind
     series: str | None = None  # stands for the instruction that an example was drawn from
     cluster: str | None = None
+    imported: bool = False
+    twins: tuple[str, ...] = ()  # of an import, as in `Contest`
+    subject: str | None = None
 
 
 class Contest(Record, frozen=True):

@@ -21,7 +21,7 @@ from vitto.plugins.discovery import registered
 from vitto.plugins.registry import DEADLINE
 from vitto.projections import journal
 from vitto.projections.folder import Projections
-from vitto.schemas import replies, requests
+from vitto.schemas import imports, replies, requests
 from vitto.schemas.events import TASK_COMPLETED, TASK_REQUESTED
 from vitto.schemas.inbox import DeadLetter
 from vitto.schemas.keys import Keyring
@@ -147,6 +147,12 @@ class Driver:
 
     def teach(self, agent_id: str | None, prompt: str | None = None, output: str | None = None, **options: Any) -> Any:
         return self.tool("teach_agent", agent_id=agent_id, prompt=prompt, output=output, **options)
+
+    def import_items(self, agent_id: str, *items: Mapping[str, Any], **options: Any) -> list[imports.Result]:
+        request = _request(imports.ImportRequest, agent_id=agent_id, items=items, **options)
+        imported = self.run(self.operations.people.importing.add(request))
+        self.settle()
+        return imported.results
 
     def review(self, item_id: str, decision: str, output: str | None = None, **options: Any) -> replies.ItemView:
         request = _request(requests.ReviewRequest, decision=decision, output=output, **options)
