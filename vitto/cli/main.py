@@ -2,12 +2,11 @@
 
 import logging
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from vitto.cli import history, plugins, training
+from vitto.cli import files, history, plugins, training
 from vitto.cli.logs import log_to_stderr
 from vitto.cli.options import DEFAULT_PORT, DEFAULT_URL, Agent, Json, Scope, Url, remote, text_or_stdin
 from vitto.errors import VittoError
@@ -45,32 +44,6 @@ def serve(
 
 
 @app.command()
-def publish(
-    files: Annotated[list[Path], typer.Argument(help="JSON Lines or a JSON array; - is standard input.")],
-    topic: Annotated[str | None, typer.Option(help="By default, each event's fields tell its topic.")] = None,
-    wait: Annotated[bool, typer.Option(help="Wait until the events have been learned from.")] = True,
-    url: Url = DEFAULT_URL,
-    json: Json = False,
-) -> None:
-    """Publish events from files. Publishing a file twice changes nothing. Exits with 1 if any is refused."""
-    from vitto.cli import show
-    from vitto.cli.publish import Publisher
-
-    publisher = Publisher(remote(url), topic, wait)
-    for path in files:
-        publisher.add(path)
-    publisher.flush()
-    summary = publisher.summary
-    if json:
-        show.as_json(vars(summary))
-    else:
-        for rejection in summary.rejected:
-            show.complaint(f"{rejection['where']}: {rejection['error']}")
-        show.line(f"{summary.accepted:,} accepted, {len(summary.rejected):,} rejected.")
-    raise typer.Exit(1 if summary.rejected else 0)
-
-
-@app.command()
 def stats(url: Url = DEFAULT_URL, json: Json = False) -> None:
     """Show what has been learned, and what holds learning back."""
     from vitto.cli import show
@@ -103,6 +76,7 @@ def context(
     (show.as_json if json else show.context)(reply)
 
 
+app.add_typer(files.commands)
 app.add_typer(training.commands)
 app.add_typer(history.commands)
 app.add_typer(plugins.commands)
