@@ -5,12 +5,9 @@ import socket
 
 import pytest
 
+from tests.files import lines
 from tests.harness import run_vitto
 from tests.integration.events import PROMPTS, decision, outcome, skill, task
-
-
-def lines(*events):
-    return "".join((event if isinstance(event, str) else json.dumps(event)) + "\n" for event in events).encode()
 
 
 def test_publish_tells_each_events_topic_and_twice_changes_nothing(server, agent, tmp_path):
@@ -19,10 +16,10 @@ def test_publish_tells_each_events_topic_and_twice_changes_nothing(server, agent
     command = "publish", tmp_path / "a.jsonl", tmp_path / "b.json", "--url", server.url
     received = server.settle()["events"]["received"]
 
-    assert run_vitto(*command) == (0, "5 accepted, 0 rejected.\n", "")
+    assert run_vitto(*command) == (0, "5 accepted (5 new, 0 repeated), 0 rejected.\nTasks: 2 served.\n", "")
     assert server.served(agent) == {"t0", "t1"}
     examples = server.examples(agentId=agent)
-    assert run_vitto(*command)[0] == 0
+    assert run_vitto(*command) == (0, "5 accepted (0 new, 5 repeated), 0 rejected.\nTasks: 2 served.\n", "")
     assert (server.examples(agentId=agent), server.stats()["events"]["received"]) == (examples, received + 5)
 
 
@@ -31,7 +28,7 @@ def test_publish_names_each_bad_line_in_order_and_takes_the_rest(server, agent, 
         lines(task(agent, 0), "", task(agent, 1, output=None), "{oops", task(agent, 2))
     )
     code, out, complaints = run_vitto("publish", "runs.jsonl", cwd=tmp_path, VITTO_URL=server.url)
-    assert (code, out) == (1, "2 accepted, 2 rejected.\n")
+    assert (code, out) == (1, "2 accepted (2 new, 0 repeated), 2 rejected.\nTasks: 2 served.\n")
     missing, broken = complaints.splitlines()
     assert missing.startswith("runs.jsonl, line 3: output is missing")
     assert broken.startswith("runs.jsonl, line 4: not valid JSON")
@@ -57,6 +54,38 @@ def test_publish_refuses_utf_16_instead_of_misreading_it(server, agent):
 def test_publish_names_a_file_that_is_not_there(server, tmp_path):
     code, _, complaint = run_vitto("publish", "missing.jsonl", cwd=tmp_path, VITTO_URL=server.url)
     assert (code, complaint) == (1, "vitto: missing.jsonl can't be read: No such file or directory\n")
+
+
+def test_publish_takes_a_table_that_names_no_agent_and_tells_the_fates(server, agent):
+    table = f"prompt;output;success\n{PROMPTS[0]};One;yes\n{PROMPTS[1]};Two;no\n{PROMPTS[0]};One;yes\n".encode()
+    code, out, _ = run_vitto("publish", "-", "--agent", agent, "--json", stdin=table, VITTO_URL=server.url)
+    told = {"accepted": 3, "new": 2, "repeated": 1, "fates": {"served": 1, "skipped (failed)": 1}}
+    assert (code, json.loads(out)) == (0, {"rejected": [], "leftOut": {}} | told)
+
+
+def test_import_takes_a_folder_names_what_it_refuses_and_twice_changes_nothing(server, agent, tmp_path):
+    (tmp_path / "a.csv").write_text(f"question,answer,reward\n{PROMPTS[0]},One,1\nBlank?,,1\nWrong?,Yes,0\n")
+    (tmp_path / "b.md").write_text("# Style\n\nUse tabs.\n")
+    command = "import", ".", "--agent", agent, "--scope", "acme", "--url", server.url
+    rest = " already there, 1 rejected.\nLeft out: 1 marked as a failure.\n"
+
+    assert run_vitto(*command, cwd=tmp_path) == (1, f"2 added, 0{rest}", "a.csv, line 3: the output is blank\n")
+    context = server.context(agent, PROMPTS[0], scope="acme")
+    assert (context["examples"][0]["output"], context["knowledge"][0]["source"]) == ("One", "imported")
+    assert server.context(agent, PROMPTS[0])["messages"] == []
+    examples = server.examples(agentId=agent)
+    assert run_vitto(*command, cwd=tmp_path)[1] == f"0 added, 2{rest}"
+    assert server.examples(agentId=agent) == examples
+
+
+def test_a_dry_run_prints_what_it_reads_and_needs_no_server():
+    rows = lines({"instruction": "Greet.", "input": "", "output": "Salut, ça va ?"}, *[{"asked": "Hi"}] * 12)
+    code, out, complaints = run_vitto("import", "-", "--agent=a", "--dry-run", stdin=rows, VITTO_URL="", LC_ALL="C")
+    assert (code, json.loads(out)) == (1, {"kind": "example", "prompt": "Greet.", "output": "Salut, ça va ?"})
+    first, more, summary = complaints.splitlines()
+    assert first.startswith("standard input, line 2: no column is clearly the prompt")
+    assert more.startswith("The same for 11 more, up to standard input, line 13.")
+    assert summary == "1 read, 12 rejected. Nothing was sent."
 
 
 def test_stats_are_shown_to_people_and_to_programs(server):

@@ -81,3 +81,32 @@ def test_served_examples_that_come_back_are_not_learned_as_the_prompt(vitto):
     vitto.publish(TASKS, conversation(*messages, number=2))
     item = vitto.examples()[0]
     assert (item.status, item.prompt, item.steps, item.output) == ("active", prompt, [], "Wool.")
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        pytest.param([ASK, LOOKUP, RESULT, said("assistant", "Snow!")], id="all of it"),
+        pytest.param([ASK, LOOKUP, RESULT], id="no answer"),
+        pytest.param([LOOKUP, RESULT], id="the steps alone"),
+        pytest.param([said("user", "Hi"), said("assistant", "Hello"), ASK, LOOKUP, RESULT, ANSWER], id="with history"),
+    ],
+)
+def test_a_task_with_prompt_output_and_messages_keeps_its_steps(vitto, messages):
+    vitto.publish(TASKS, task(prompt=ASK["content"], output=ANSWER["content"], messages=messages))
+    (item,) = vitto.examples()
+    assert (item.prompt, item.steps, item.output) == (ASK["content"], [LOOKUP, RESULT], ANSWER["content"])
+
+
+def test_a_long_run_keeps_every_call_and_less_of_each_result_so_that_it_is_served(vitto):
+    steps = []
+    for n in range(20):
+        steps.append(said("assistant", None, tool_calls=[call(f"call_Zq7Xk2Lm9Pw4Rt6Yb{n}", "weather", day=n)]))
+        steps.append(said("tool", '{"t": -3, "w": 7}, ' * 60, tool_call_id=f"call_Zq7Xk2Lm9Pw4Rt6Yb{n}"))
+    vitto.publish(TASKS, conversation(ASK, *steps, ANSWER))
+    context = vitto.context(AGENT, ASK["content"])
+    assert_valid_chat(context.messages)
+    calls = [message["tool_calls"][0]["function"] for message in context.messages if "tool_calls" in message]
+    assert calls == [step["tool_calls"][0]["function"] for step in steps[::2]]
+    assert context.tokens <= 4000
+    assert vitto.context(AGENT, ASK["content"], max_tokens=context.tokens - 1).messages == []
