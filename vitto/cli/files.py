@@ -86,4 +86,4 @@ def import_items(
 
 def _run(sender: "Sender", files: list[Path], dry_run: bool, json: bool) -> None:
     sender.run(files, progress=not dry_run)
-    raise typer.Exit(sender.report(as_json=json and not dry_run))
+    raise typer.Exit(sender.report(as_json=json))

@@ -1,5 +1,6 @@
 """What `vitto publish` and `vitto import` share: files are read, sent in chunks, and summed up."""
 
+import json
 import sys
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -78,7 +79,7 @@ class Sender(ABC):
         """Prints the summary, and returns the exit code."""
         summary = self.summary
         if as_json:
-            show.as_json({to_camel(name): value for name, value in vars(summary).items()})
+            self._tell(json.dumps({to_camel(name): value for name, value in vars(summary).items()}, indent=2))
             return int(bool(summary.rejected))
         for error, run in groupby(summary.rejected, lambda rejection: rejection["error"]):
             places = [rejection["where"] for rejection in run]

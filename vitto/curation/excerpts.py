@@ -4,7 +4,8 @@ import re
 from zlib import crc32
 
 PROMPT_LENGTH = 6000
-TOOL_RESULT_LENGTHS = 600, 400, 240, 120, 60
+TOOL_RESULT_LENGTH = 600
+TOOL_RESULT_LENGTHS = TOOL_RESULT_LENGTH, 400, 240, 120, 60
 """A run's tool results get the first of these with which it takes at most `RUN_TOKENS`."""
 
 RUN_TOKENS = 3800

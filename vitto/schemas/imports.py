@@ -19,7 +19,7 @@ class ImportItem(Strict):
     output: str | None = None
     messages: list[Message] | None = None
     content: str | None = None
-    kind: Kind | None = None
+    kind: Literal["example", "knowledge", "pattern"] | None = None
     topic: Label | None = None
     scope: Label | None = None
     subject: Label | None = None

@@ -13,7 +13,7 @@ from vitto.formats.files.rows import Document, LeftOut, Piece, Refused, Row, Unw
 
 _UNFIT = {"failed", "failure", "error", "cancelled", "canceled", "timeout"}
 _UNFIT |= {"rejected", "retired", "candidate", "review"}
-_STATEMENTS = {"knowledge", "pattern", "memory"}
+_STATEMENTS = {"knowledge", "pattern"}
 
 
 class ItemReader:
@@ -46,6 +46,8 @@ class ItemReader:
             topic=row.label("topic"), scope=row.label(row.first("scope", "tenant")), subject=row.label("subject")
         )
         kind = fold(row.text("kind") or "")
+        if kind == "memory" and "content" in row:
+            raise UnwantedError("of the kind memory")  # it tells what was decided, which may have failed
         if not any(self._columns) and (kind in _STATEMENTS or _are_statements(set(map(fold, row.own_names)))):
             return {"content": row.text("content") or "", "kind": kind if kind in _STATEMENTS else "knowledge"} | about
         return examples.texts(row, self._columns) | about

@@ -9,10 +9,12 @@ from vitto.formats.files.fields import Fields, fold, listed
 
 CONVERSATIONS = "messages", "conversations", "conversation", "traj", "trajectory"
 
-_PROMPTS = {"prompt", "question", "instruction", "input", "query", "request", "problem", "user", "q"}
-_OUTPUTS = {"output", "answer", "response", "completion", "reply", "solution", "target", "assistant", "a"}
+_PROMPTS = {"prompt", "question", "instruction", "input", "query", "request", "problem"}
+_OUTPUTS = {"output", "answer", "response", "completion", "reply", "solution", "target"}
 _OUTPUTS |= {"groundtruth", "expected", "expectedoutput", "expectedanswer", "idealanswer", "correction"}
-_TEXTS, _LABELS = {"text", "sentence", "utterance"}, {"label", "category", "intent"}
+_PAIRS = ({"user"}, {"assistant"}), ({"q"}, {"a"}), ({"text", "sentence", "utterance"}, {"label", "category", "intent"})
+"""Names that are obvious only together: `user` alone may say who asked, and `label` which answer was better."""
+
 _VERDICTS = "outcomesuccess", "success", "iscorrect", "correct", "passed"
 _SPEAKERS = {"gpt": "assistant", "chatgpt": "assistant", "bot": "assistant", "observation": "tool"}
 _KNOWN_SPEAKERS = {"system", "human", "user", "assistant", "model", "tool", "function"}
@@ -28,12 +30,11 @@ class Columns(NamedTuple):
         """Of these folded names, those that may be the prompt's, and the output's."""
         prompts = [name for name in names if name in _PROMPTS]
         outputs = [name for name in names if name in _OUTPUTS]
-        if not (prompts or outputs):  # a set of labelled texts
-            prompts, outputs = [n for n in names if n in _TEXTS], [n for n in names if n in _LABELS]
+        for asked, said in _PAIRS:
+            if not (prompts or outputs or asked.isdisjoint(names) or said.isdisjoint(names)):
+                prompts, outputs = [n for n in names if n in asked], [n for n in names if n in said]
         if "instruction" in prompts and "input" in prompts:
             prompts.remove("input")
-        if len(prompts) > 1 and "user" in prompts:  # then it says who asked
-            prompts.remove("user")
         given = [[name for name in names if name == fold(column or "")] for column in self]
         return given[0] if self.prompt else prompts, given[1] if self.output else outputs
 
@@ -61,12 +62,16 @@ def texts(row: Fields, columns: Columns) -> dict[str, Any]:
         answer = row.raw(outputs[0])
         ending = answer if _is_chat(answer) else [{"role": "assistant", "content": row.text(outputs[0])}]
         return {"messages": list(map(_message, asked + ending))}
-    material = [] if columns.prompt else [name for name in ("input", "context") if name != prompts[0]]
+    material = (
+        [] if columns.prompt or prompts == ["prompt"] else [name for name in ("input", "context") if name != prompts[0]]
+    )
     prompt = row.text(prompts[0]) and "\n\n".join(filter(None, map(row.text, [*prompts, *material])))
     output = row.text(outputs[0])
-    if history := _history(row):
-        return {"messages": [*history, {"role": "user", "content": prompt}, {"role": "assistant", "content": output}]}
-    return present(prompt=prompt, output=output, messages=row.array("steps") if "createdat" in row else None)
+    history, steps = _history(row), row.array("steps") if "createdat" in row else None  # an item that Vitto listed
+    if history or steps:
+        ask, reply = {"role": "user", "content": prompt}, {"role": "assistant", "content": output}
+        return {"messages": [*history, ask, *(steps or ()), reply]}
+    return present(prompt=prompt, output=output)
 
 
 def success(row: Fields, columns: Columns) -> bool | None:
