@@ -6,7 +6,7 @@ from vitto.errors import InvalidError
 from vitto.formats.files.documents import SECTION_TOKENS
 from vitto.formats.files.reading import files_in
 
-PARAGRAPH = "Keep each change small, and say why it is made. " * 25
+PARAGRAPH = " ".join(["Keep each change small, and say why it is made."] * 25)
 
 
 def contents(text):
@@ -14,7 +14,7 @@ def contents(text):
 
 
 def test_a_short_document_is_one_statement():
-    assert contents("---\nauthor: x\n---\n\n# Style\r\n\r\nUse tabs.\r\n") == ["# Style\n\nUse tabs."]
+    assert contents("---\nauthor: x\n---\n\n# Style \r\n\r\nUse tabs.\r\n") == ["# Style\n\nUse tabs."]
 
 
 def test_a_long_one_is_cut_at_its_headings_and_each_part_names_those_above_it():

@@ -93,6 +93,13 @@ def test_a_named_field_may_be_nested_and_its_own_verdict_counts():
     assert items(rows, output="small.solution") == [HI, LeftOut("line 2", "marked as a failure")]
 
 
+def test_an_item_that_vitto_listed_keeps_its_steps_and_a_memory_is_left_out():
+    steps = [said("assistant", "Who is it?"), said("user", "Me.")]
+    listed = {"createdAt": "2030-01-01T00:00:00Z", "status": "active"}
+    assert text_of(HI | listed | {"steps": steps}).steps == (Step("assistant", "Who is it?"), Step("user", "Me."))
+    assert items(lines(listed | {"kind": "memory", "content": "Why?"})) == [LeftOut("line 1", "of the kind memory")]
+
+
 def test_a_reward_on_another_scale_is_refused():
     assert items(lines(HI | {"reward": 3})) == [
         Refused("line 1", "reward: 3 is above 1, so it doesn't tell a success from a failure")

@@ -64,6 +64,7 @@ def test_a_bad_row_is_named_by_its_line_and_holds_up_no_other(row, cause):
         ("asked;said\nHi;Hello", "among 'asked', 'said'. Name it with --prompt-column and --output-column"),
         ("prompt,output,expected\nHi,Go away,Hello", "the output may be 'output' or 'expected'"),
         ("input,output_1,output_2,label\nHi,Go away,Hello,2", "no column is clearly the output"),
+        ("user,message,response\nann,Hi,Hello", "no column is clearly the prompt"),
         ("prompt,output,Output\nHi,Go away,Hello", "two columns are named 'output'"),
         (HEAD, "it holds no rows"),
         ("", "it is empty"),

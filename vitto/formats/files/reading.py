@@ -57,17 +57,14 @@ def files_in(paths: Iterable[Path]) -> list[Path]:
 
 def read(file: BufferedReader, path: Path, header: Header, options: Options) -> Iterator[Piece]:
     """Never nothing: a file that is empty, or can't be read on, ends with a `Refused` that says so."""
-    piece: Piece | None = None
     try:
-        for piece in _read(file, path, header, options):
-            yield piece
+        pieces = _read(file, path, header, options)
+        yield next(pieces, Refused("", "it holds no rows"))
+        yield from pieces
     except InvalidError as error:
         yield Refused("", str(error))
     except UnicodeError:
         yield Refused("", f"not {options.encoding} text")
-    else:
-        if piece is None:
-            yield Refused("", "it holds no rows")
 
 
 def _read(file: BufferedReader, path: Path, header: Header, options: Options) -> Iterator[Piece]:
@@ -87,7 +84,7 @@ def _read(file: BufferedReader, path: Path, header: Header, options: Options) ->
     text = TextIOWrapper(file, encoding, "surrogateescape", newline="" if form == "csv" else None)
     try:
         if form == "markdown":
-            yield Document(decoded(text.read()))
+            yield Document(decoded("\n".join(line.rstrip() for line in text)))
         else:
             yield from json_rows.read(text) if form == "json" else csv_rows.read(text, header)
     finally:

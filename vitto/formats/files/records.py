@@ -26,7 +26,6 @@ def fields_of(text: str) -> dict[str, Any]:
     """Reads MADR, Nygard's form, and records with the labels `Question:` and `Chosen:`."""
     front, body = front_matter(text)
     fields = {fold(str(name)): value for name, value in front.items()}
-    body = re.sub(r"(?m)[^\S\n]+$", "", body)
     outline = blocks(body)
     decision = _madr(outline) or _labelled(body)
     if fields.get("name") and fields.get("description") and not decision:
