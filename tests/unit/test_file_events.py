@@ -126,7 +126,7 @@ def test_a_scope_moves_no_event_from_another_tenant():
 
 def test_madr_is_a_decision():
     ((topic, fields),) = events(MADR)
-    assert events(MADR.replace("\n", " \r\n"), "other.md") == [(topic, fields)]
+    assert events(MADR.replace("# ", "#\xa0").replace("\n", " \r\n"), "other.md") == [(topic, fields)]
     assert (topic, fields) == (
         "decision.created",
         {
@@ -152,7 +152,7 @@ def test_a_labelled_record_is_a_decision(marked_up):
     text = LABELLED
     for label in ("Date:", "Agent:", "Question:", "Chosen:", "Options Considered:", "Decision ID:") * marked_up:
         text = text.replace(label, f"**{label}**")
-    (event,) = events(text.replace("💭", "## 💭") if marked_up else text, "record.txt")
+    (event,) = events(text.replace("💭", "## 💭") if marked_up else text.replace("\n", "\r"), "record.txt")
     assert event.fields == {
         "decisionId": "dev_17",
         "agentId": "backend",

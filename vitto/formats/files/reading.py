@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from io import BufferedReader, TextIOWrapper
 from pathlib import Path
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 from vitto.errors import InvalidError
 from vitto.formats.files import csv_rows, json_rows
@@ -71,7 +72,7 @@ def _read(file: BufferedReader, path: Path, header: Header, options: Options) ->
     encoding = _codec(options.encoding)
     if not (start := file.peek(_OPENING)[:_OPENING]):
         raise InvalidError("it is empty")
-    opening = start.decode(encoding, "replace")
+    opening = start.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
     by_content = (form for form, pattern in _BY_OPENING.items() if pattern.match(opening))
     form = options.format or _BY_ENDING.get(path.suffix.lower()) or next(by_content, "csv")
     if form == "xlsx":
@@ -84,12 +85,17 @@ def _read(file: BufferedReader, path: Path, header: Header, options: Options) ->
     text = TextIOWrapper(file, encoding, "surrogateescape", newline="" if form == "csv" else None)
     try:
         if form == "markdown":
-            yield Document(decoded("\n".join(line.rstrip() for line in text)))
+            yield Document(decoded("\n".join(map(_tidy, text))))
         else:
             yield from json_rows.read(text) if form == "json" else csv_rows.read(text, header)
     finally:
         if not file.closed:
             text.detach()
+
+
+def _tidy(line: str) -> str:
+    """What can't be seen in a document must not hide a heading, or make it another document."""
+    return normalize("NFC", line).replace("\N{NO-BREAK SPACE}", " ").rstrip()
 
 
 def _codec(encoding: str) -> str:
