@@ -42,6 +42,7 @@ class Failure:
     status: int | None  # None hangs up
     message: str = "Something went wrong."
     code: str | None = None
+    retry_after: str | None = None
 
 
 def grades(score, **changes):
@@ -122,7 +123,7 @@ class ModelServer:
         if isinstance(reply, Failure):
             call.cost = input_tokens * _INPUT if (reply.status or 500) >= 500 else Decimal(0)
             error = {"message": reply.message, "type": "error", "code": reply.code or reply.status}
-            return reply.status, {"type": "error", "error": error}
+            return reply.status, {"type": "error", "error": error, "retry-after": reply.retry_after}
         reply = Reply(reply) if isinstance(reply, str) else reply
         output_tokens = reply.tokens or len(reply.content or "") // 3 + 1
         call.cost = input_tokens * _INPUT + output_tokens * _OUTPUT
@@ -183,8 +184,10 @@ class _Handler(BaseHTTPRequestHandler):
             headers = {name.lower(): value for name, value in self.headers.items()}
             status, document = self.server.owner.answer(Call(self.path, headers, body))
             if status is not None:
-                raw = json.dumps(document).encode()
                 self.send_response(status)
+                if wait := document.pop("retry-after", None):
+                    self.send_header("retry-after", wait)
+                raw = json.dumps(document).encode()
                 self.send_header("content-type", "application/json")
                 self.send_header("content-length", str(len(raw)))
                 self.end_headers()

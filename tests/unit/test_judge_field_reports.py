@@ -67,3 +67,14 @@ def test_an_hour_of_errors_costs_few_calls_shows_in_stats_and_loses_nothing(judg
     vitto.advance(minutes=2)
     assert len(vitto.examples(status="active")) == 50
     assert vitto.stats().learning.notices == []
+
+
+def test_a_provider_is_left_alone_for_as_long_as_it_asks(judged, model):
+    replies = iter([Failure(429, retry_after="90")])
+    model.script = lambda call: next(replies, grades(9))
+    vitto = judged()
+    vitto.publish(TASKS, task())
+    vitto.advance(seconds=89)
+    assert len(model.calls) == 1
+    vitto.advance(seconds=1)
+    assert vitto.fate("coder", "t0").status == "active"

@@ -198,3 +198,31 @@ def test_a_missing_key_is_named(monkeypatch):
     monkeypatch.delenv("DEEPSEEK_API_KEY")
     with pytest.raises(SetupError, match="Set DEEPSEEK_API_KEY"):
         Models([DEEPSEEK], timeout=30)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "huggingface/http://127.0.0.1:9/v1",
+        "gemini/../../files",
+        "gemini/a?key=b",
+        "ollama/llama3",
+        "azure/gpt-4o",
+        "openai/unlisted-and-dear",
+    ],
+)
+def test_a_request_cannot_name_another_address_or_a_model_with_no_price(name):
+    with pytest.raises(SetupError, match=r"VITTO_MODELS|A model's name"):
+        Models([GPT], timeout=1, price=FREE).add(name)
+
+
+def test_a_request_may_name_a_listed_model_at_its_listed_price():
+    models = Models([GPT], timeout=1, price=FREE)
+    models.add(CLAUDE)
+    assert models.request(CLAUDE, QUESTION).most > 0
+
+
+@pytest.mark.parametrize("name", PROVIDERS)
+def test_the_providers_retry_after_is_read(model, name):
+    model.script = lambda call: Failure(429, retry_after="20")
+    assert call(name)[1].retry_after == 20_000

@@ -244,7 +244,7 @@ PIECES = [
 
 
 @seed(1)
-@settings(max_examples=500, deadline=None, database=None)
+@settings(max_examples=500, deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=10).map("".join))
 def test_scrubbing_twice_changes_nothing_more(text):
     once = scrub(text)

@@ -58,6 +58,8 @@ def carry_out(draft: Draft, command: commands.Command, keys: Keyring) -> None:
             training.validate(draft, command)
         case commands.MarkValidated():
             training.mark_validated(draft, command)
+        case commands.CountSpans():
+            draft.record(facts.SpansCounted(command.counts))
         case commands.MarkTrained():
             draft.record(facts.AgentTrained())
         case commands.AskFollowUp():

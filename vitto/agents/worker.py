@@ -87,7 +87,12 @@ async def _take_a_share(
 ) -> None:
     """Joins the group, and does the work of the partitions that it is given."""
     state, ask = projections.state, PluginConsumers(streams, parts.plugins).ask
-    streams.batch_agent("intake", topics.INPUTS, partial(intake, log=log, keys=keys), held=log.inbox_lags)
+    streams.batch_agent(
+        "intake",
+        topics.INPUTS,
+        partial(intake, log=log, keys=keys, limits=parts.operations.limits),
+        held=log.inbox_lags,
+    )
     streams.batch_agent("curator", [topics.INBOX], partial(curator, log=log, state=state, keys=keys, ask=ask))
     await streams.start()
 

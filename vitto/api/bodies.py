@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import HTTPException, Request, Response
 from fastapi.routing import APIRoute
 
-from vitto.errors import InvalidError
+from vitto.errors import InvalidError, TooLargeError
 from vitto.formats import json_text
 
 MAX_BODY_BYTES = 32 << 20
@@ -32,7 +32,7 @@ class _Request(Request):
         try:
             return json_text.load(await self.body())
         except InvalidError as error:
-            raise HTTPException(422, f"body: {error}") from None
+            raise HTTPException(413 if isinstance(error, TooLargeError) else 422, f"body: {error}") from None
 
 
 class JsonRoute(APIRoute):

@@ -12,10 +12,10 @@ for_admins = router("admin")
 @for_admins.post("/vitto-api/training/import")
 async def import_items(vitto: Vitto, request: ImportRequest) -> Imported:
     """Examples and statements that people vouch for. They are served at once, and sending them again is safe."""
-    return await vitto.people.importing.add(request)
+    return await vitto.importing.add(request)
 
 
 @for_admins.post("/vitto-api/events/{topic}/standings")
 async def event_standings(vitto: Vitto, topic: str, request: Request) -> Standings:
     """Takes events as the route that publishes them does, and tells if each has been received, and a task's fate."""
-    return await vitto.people.standings.of(topic, json_text.split(await request.body()))
+    return await vitto.standings.of(topic, json_text.split(await request.body()))

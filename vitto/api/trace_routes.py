@@ -8,7 +8,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from vitto.api.bodies import stated_type
 from vitto.api.guards import Vitto, router
-from vitto.errors import InvalidError
+from vitto.errors import InvalidError, TooLargeError
 from vitto.formats import json_text
 from vitto.formats.traces import otlp
 from vitto.schemas.spans import Span
@@ -28,6 +28,8 @@ async def export_traces(vitto: Vitto, request: Request) -> Response:
     is_protobuf = "protobuf" in stated_type(request)
     try:
         spans = await asyncio.to_thread(otlp.from_protobuf if is_protobuf else _from_json, await request.body())
+    except TooLargeError:
+        raise
     except InvalidError as error:
         raise HTTPException(400, f"body: {error}") from None  # as OTLP has it
     rejected, remark = await vitto.tracing.receive(spans)

@@ -40,7 +40,7 @@ def publish(
     url: Url = DEFAULT_URL,
     json: Json = False,
 ) -> None:
-    """Publish events from files: JSON, JSON Lines, CSV, xlsx or decision records.
+    """Publish events from files: JSON, JSON Lines, CSV, xlsx, OTLP and Langfuse traces, or decision records.
 
     Publishing a file twice changes nothing. Exits with 1 if any row is rejected.
     """

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from vitto.cli import files, history, plugins, training
+from vitto.cli import files, history, plugins, setup, training
 from vitto.cli.logs import log_to_stderr
 from vitto.cli.options import DEFAULT_PORT, DEFAULT_URL, Agent, Json, Scope, Url, remote, text_or_stdin
 from vitto.errors import VittoError
@@ -39,8 +39,9 @@ def serve(
     """Run a worker and its HTTP interface. Without VITTO_KAFKA, it starts a Kafka of its own."""
     from vitto import server, settings
 
-    log_to_stderr(logging.INFO)
-    server.serve(settings.load(), host, port)
+    given = settings.load()
+    log_to_stderr(logging.INFO, given.log_format, given.secrets)
+    server.serve(given, host, port)
 
 
 @app.command()
@@ -80,6 +81,7 @@ app.add_typer(files.commands)
 app.add_typer(training.commands)
 app.add_typer(history.commands)
 app.add_typer(plugins.commands)
+app.add_typer(setup.commands)
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from vitto.curation.budget import Budget, background_ceiling
 from vitto.curation.caps import UNLIMITED
@@ -15,6 +15,7 @@ from vitto.schemas.items import ADMITTED, CAPS, Item, Status, TaskRecord, Wait
 from vitto.schemas.policy import Defaults, Overrides, Policy
 from vitto.schemas.records import Value
 from vitto.schemas.replay import Switched
+from vitto.schemas.spans import SpanCounts
 
 UNKNOWN_TASK = TaskRecord()
 MOST_ON_TRIAL = 128
@@ -40,6 +41,8 @@ class Profile(Value, frozen=True):
     round_serial: int = 0
     daily_chores: dict[str, int] = {}
     chores_wait_until: dict[str, int] = {}  # by plugin
+    spans: SpanCounts = SpanCounts()  # this and the next are kept for no agent
+    blank_span_at: int = 0
 
 
 @dataclass(slots=True)
@@ -238,6 +241,11 @@ class Agent:
                 self.profile = Profile(deleted=True, items_added=profile.items_added, revision=profile.revision + 1)
                 self.corpus = Corpus(self.defaults.policy, self.corpus.judged)
                 self.watch = Watch(tasks=self.watch.tasks, round=self.watch.round + 1)
+            case facts.SpansCounted(counts):
+                spans = SpanCounts(*map(sum, zip(astuple(profile.spans), astuple(counts), strict=True)))
+                self.profile = replace(
+                    profile, spans=spans, blank_span_at=self.now if counts.without_content else profile.blank_span_at
+                )
             case facts.ScopeSeen():
                 self.profile = replace(profile, scoped=True)
             case facts.AgentConfigured(notes, policy, self_learning):

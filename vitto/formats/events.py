@@ -3,6 +3,7 @@
 import binascii
 import re
 from base64 import b64decode
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -128,10 +129,20 @@ def scrubbed(event: Event, keys: Keyring) -> bytes:
     return within_limit(event.model_copy(update=changes).model_dump_json(exclude_none=True).encode())
 
 
-def read(keys: Keyring, topic: str, partition: int, offset: int, time: int, raw: bytes | None) -> Arrival:
-    """A clean event, or the dead letter that says why there is none. `time` is the record's."""
+def read(
+    keys: Keyring,
+    topic: str,
+    partition: int,
+    offset: int,
+    time: int,
+    raw: bytes | None,
+    admit: Callable[[Event], None] | None = None,
+) -> Arrival:
+    """A clean event, or the dead letter that says why there is none. `time` is the record's. `admit` may refuse it."""
     try:
         event = parse(topic, raw)
+        if admit is not None:
+            admit(event)
         if event.time is not None:
             time = _milliseconds(event.time)
         arrival: Arrival

@@ -18,6 +18,7 @@ COLUMNS = (
     "source",
     "topic",
     "prompt",
+    "steps",
     "output",
     "content",
     "score",
@@ -25,7 +26,7 @@ COLUMNS = (
     "createdAt",
 )
 
-_NOT_TEXT = re.compile(r"\s*[=+@-]|[\t\r]|[\s$(.]*\d[\d\s.,/:%)eE+-]*\Z|(?i:true|false)\Z")
+NOT_TEXT = re.compile(r"\s*[=+@-]|[\t\r]|[\s$(.]*\d[\d\s.,/:%)eE+-]*\Z|(?i:true|false)\Z")
 """What a spreadsheet would run as a formula, or turn into a number, a date or a truth value."""
 
 _NAME_LENGTH, _DESCRIPTION_LENGTH = 64, 1024
@@ -47,8 +48,12 @@ def write_table(items: Iterable[Json], file: TextIO) -> None:
     table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
     table.writerow(COLUMNS)
     for item in items:
-        cells = (item[column] for column in COLUMNS)
-        table.writerow(f"'{cell}" if isinstance(cell, str) and _NOT_TEXT.match(cell) else cell for cell in cells)
+        cells = (_cell(item[column]) for column in COLUMNS)
+        table.writerow(f"'{cell}" if isinstance(cell, str) and NOT_TEXT.match(cell) else cell for cell in cells)
+
+
+def _cell(value: Any) -> Any:
+    return (json.dumps(value, ensure_ascii=False) if value else None) if isinstance(value, list) else value
 
 
 def skill_files(statements: Iterable[Json]) -> Iterator[tuple[str, str]]:

@@ -3,57 +3,78 @@
 import json
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
-from vitto.errors import InvalidError
+from vitto.errors import InvalidError, TooLargeError
+
+MOST_EVENTS, MOST_PIECES, DEEPEST = 100_000, 2_000_000, 200
+"""Of one body: its events; its lines, objects and arrays; and how deep they may nest."""
 
 _SPACE = re.compile(r"\s+")
+_TOO_DEEP = f"the JSON is nested too deeply: the limit is {DEEPEST} levels"
 
 
 def load(raw: bytes) -> Any:
     """Parses JSON in UTF-8, and replaces any lone surrogate, which JSON allows but no store or model takes."""
+    may_be_deep = _pieces(raw) > DEEPEST
     with _explained():
-        return json.loads(_dump(json.loads(_decode(raw))))
+        value = json.loads(_dump(json.loads(_decode(raw))))
+    if may_be_deep and _is_too_deep(value):
+        raise InvalidError(_TOO_DEEP)
+    return value
 
 
 def split(body: bytes) -> list[bytes]:
     """The events in a body. A line that isn't JSON is returned as it is, to be refused by itself."""
-    return [raw for _, raw in located(body.splitlines(keepends=True))]
-
-
-def located(lines: Iterable[bytes]) -> Iterator[tuple[str, bytes]]:
-    """Each event, with its place in words. Arrays, and objects over several lines, are read whole."""
-    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.removeprefix(BOM_UTF8).strip())
-    number, first = next(numbered, (0, b""))
-    opening = first.removeprefix(BOM_UTF8).strip()
-    rest: Iterable[tuple[int, bytes]] = numbered
+    _pieces(body)
+    lines = [line for line in body.splitlines(keepends=True) if line.removeprefix(BOM_UTF8).strip()]
+    opening = lines[0].removeprefix(BOM_UTF8).strip() if lines else b""
     if opening.startswith(b"[") or (opening.startswith(b"{") and not opening.endswith(b"}")):
-        rest = list(numbered)
-        document = first + b"".join(line for _, line in rest)
         try:
-            events = _events(document)
+            return _events(document := b"".join(lines))
+        except TooLargeError:
+            raise
         except InvalidError:
-            if not any(line.startswith(b"{") and line.rstrip().endswith(b"}") for _, line in rest):
-                yield f"line {number}", document  # one broken document, whose lines mean nothing alone
-                return
-        else:
-            yield from ((f"event {index}", event) for index, event in enumerate(events, 1))
-            return
-    if first:
-        yield from ((f"line {n}", line) for n, line in chain([(number, first)], rest))
+            if not any(line.startswith(b"{") and line.rstrip().endswith(b"}") for line in lines[1:]):
+                return [document]  # one broken document, whose lines mean nothing alone
+    _refuse_too_many(len(lines))
+    return lines
 
 
 def _events(document: bytes) -> list[bytes]:
     """Each value of a series, or each element if it is an array."""
     with _explained():
-        text, decoder, events, position = _decode(document), json.JSONDecoder(), list[bytes](), 0
+        text, decoder, values, position = _decode(document), json.JSONDecoder(), list[Any](), 0
         while (position := _after_space(text, position)) < len(text):
             value, position = decoder.raw_decode(text, position)
-            events += (_dump(event).encode() for event in (value if isinstance(value, list) else [value]))
-        return events
+            values += value if isinstance(value, list) else [value]
+            _refuse_too_many(len(values))
+        return [_dump(value).encode() for value in values]
+
+
+def _refuse_too_many(events: int) -> None:
+    if events > MOST_EVENTS:
+        raise TooLargeError(f"The body has over {MOST_EVENTS:,} events. Send it in several requests.")
+
+
+def _pieces(raw: bytes) -> int:
+    """Counted unparsed, since each takes some 60 bytes of memory."""
+    if (count := sum(map(raw.count, b"{[\n\r"))) > MOST_PIECES:
+        raise TooLargeError(f"It has over {MOST_PIECES:,} lines, objects and arrays. Send it in several requests.")
+    return count
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(DEEPEST + 1):
+        holders = [part.values() if isinstance(part, dict) else part for part in level if isinstance(part, dict | list)]
+        if not holders:
+            return False
+        level = list(chain.from_iterable(holders))
+    return True
 
 
 def _after_space(text: str, position: int) -> int:
@@ -76,6 +97,6 @@ def _explained() -> Iterator[None]:
     except UnicodeDecodeError as error:
         raise InvalidError(f"not UTF-8 text: {error.reason} at byte {error.start}") from None
     except RecursionError:
-        raise InvalidError("the JSON is nested too deeply") from None
+        raise InvalidError(_TOO_DEEP) from None
     except ValueError as error:
         raise InvalidError(f"not valid JSON: {error}") from None

@@ -58,6 +58,7 @@ class Importing(Part):
             if isinstance(entry, _Entry) and self._precedent(agent_id, entry) is None:
                 new.setdefault(entry.digest, entry)
         if new:
+            self._admit(agent_id, (entry.item.scope for entry in new.values()))
             await self._log.submit(*await self._commands(agent_id, list(new.values())))
             await self._index.refresh(agent_id)
             await self._index.refresh(STATEMENTS)

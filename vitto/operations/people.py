@@ -7,9 +7,7 @@ from vitto.errors import ConflictError
 from vitto.formats import lessons
 from vitto.formats.chat import plain_text
 from vitto.formats.secrets import scrub
-from vitto.operations.importing import Importing
 from vitto.operations.part import Part
-from vitto.operations.standings import EventStandings
 from vitto.plugins.host import Lesson
 from vitto.projections import agents, twins
 from vitto.projections.topics import Topics
@@ -21,18 +19,11 @@ from vitto.schemas.policy import checked_changes
 
 
 class People(Part):
-    @property
-    def importing(self) -> Importing:
-        return Importing(*self._wiring)
-
-    @property
-    def standings(self) -> EventStandings:
-        return EventStandings(*self._wiring)
-
     async def teach(
         self, agent_id: str, lesson: Lesson, scope: str | None, topic: str | None, instruction: str | None
     ) -> replies.ItemView:
         """Twins are looked for once the item is in, so that two taught at the same moment still meet."""
+        self._admit(agent_id, [scope])
         kind: Kind = "knowledge" if lesson.output is None else "example"
         if lesson.output is None:
             text = lessons.statement(lesson.prompt)
@@ -64,6 +55,7 @@ class People(Part):
                 await self._log.submit(Contest(agent_id, item.id, ids))
 
     async def configure(self, agent_id: str, changes: requests.AgentChanges) -> replies.AgentView:
+        self._admit(agent_id)
         notes = changes.model_dump(by_alias=False, exclude_unset=True, exclude={"policy", "self_learning_enabled"})
         for name, value in notes.items():
             notes[name] = [scrub(part) for part in value] if isinstance(value, list) else value and scrub(value)

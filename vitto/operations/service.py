@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Container, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from pydantic import ValidationError
@@ -15,7 +16,9 @@ from vitto.formats import events
 from vitto.formats.secrets import scrub
 from vitto.operations.archiving import Archiving
 from vitto.operations.erasing import Erasing
+from vitto.operations.importing import Importing
 from vitto.operations.letters import Letters
+from vitto.operations.limits import Limits
 from vitto.operations.log import Receipt
 from vitto.operations.part import Part
 from vitto.operations.people import People
@@ -23,6 +26,7 @@ from vitto.operations.queries import Queries
 from vitto.operations.replays import Replays
 from vitto.operations.reviews import Reviews
 from vitto.operations.serving import Contexts
+from vitto.operations.standings import EventStandings
 from vitto.operations.tracing import Tracing
 from vitto.operations.verifying import Verifying
 from vitto.plugins.answers import Call
@@ -68,6 +72,18 @@ class Operations(Part):
         return Letters(*self._wiring)
 
     @property
+    def importing(self) -> Importing:
+        return Importing(*self._wiring)
+
+    @property
+    def standings(self) -> EventStandings:
+        return EventStandings(*self._wiring)
+
+    @cached_property
+    def limits(self) -> Limits:
+        return Limits(self._state, self._log.now)
+
+    @property
     def tracing(self) -> Tracing:
         return Tracing(*self._wiring)
 
@@ -105,6 +121,7 @@ class Operations(Part):
         for index, raw in enumerate(records):
             try:
                 event = events.parse(topic, raw)
+                self.limits.admit_event(event)
                 valid.append((events.agent_of(event), events.scrubbed(event, self._keys)))
             except InvalidError as error:
                 rejected.append(replies.Rejection(index=index, error=scrub(str(error))))

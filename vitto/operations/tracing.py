@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from vitto.errors import InvalidError
 from vitto.formats.traces.cleaning import cleaned, stand_in
 from vitto.operations.part import Part
+from vitto.schemas.commands import CountSpans
 from vitto.schemas.records import bounded, encode
-from vitto.schemas.spans import CAPTURE_HINT, SPANS, Span, Spans
+from vitto.schemas.spans import CAPTURE_HINT, SPANS, Span, SpanCounts, Spans
 
 
 class Taken(NamedTuple):
@@ -28,6 +29,8 @@ class Tracing(Part):
         await self._log.publish(SPANS, records)
         blank = [span for its in traces.values() if not any(span.has_content for span in its) for span in its]
         without_content = sum(span.kind == "model" for span in blank)
+        if spans:
+            self._log.post(CountSpans(SpanCounts(len(spans), len(errors), without_content)))
         return Taken(len(errors), "; ".join(dict.fromkeys(errors)) or CAPTURE_HINT * bool(without_content))
 
     def _by_trace(self, spans: Sequence[Span]) -> tuple[dict[str, list[Span]], list[str]]:

@@ -13,6 +13,7 @@ from vitto.schemas.items import Kind, Refusal, Relation, Serving
 from vitto.schemas.policy import PolicyChanges
 from vitto.schemas.records import Reader, Record, Value, bounded, encode, pack
 from vitto.schemas.replay import Change
+from vitto.schemas.spans import SpanCounts
 
 
 class Resent(Record, frozen=True):
@@ -267,6 +268,11 @@ class Misjudged(Record, frozen=True):
     kind: Literal["bad-reply", "error", "outage"]
 
 
+class CountSpans(Record, frozen=True):
+    agent_id: ClassVar[str] = NO_AGENT
+    counts: SpanCounts
+
+
 class Erase(Record, frozen=True):
     """Every partition gets it."""
 
@@ -339,6 +345,7 @@ Command = (
     | _FromReplays
     | Erase
     | Seal
+    | CountSpans
     | Weighed
     | Corrected
     | Served

@@ -19,6 +19,7 @@ from vitto.schemas.items import (
 from vitto.schemas.policy import Overrides
 from vitto.schemas.records import Value
 from vitto.schemas.replay import Switched
+from vitto.schemas.spans import SpanCounts
 
 
 class _Fact(Value, frozen=True, tag=True):
@@ -250,6 +251,10 @@ class AgentSwitched(_Fact, frozen=True):
     basis: str
 
 
+class SpansCounted(_Fact, frozen=True):
+    counts: SpanCounts
+
+
 class VerdictRecorded(_Fact, frozen=True):
     """A replay has paid for it, whether or not the text becomes an item."""
 
@@ -295,6 +300,7 @@ AgentFact = (
     | GuardMoved
     | AgentDeleted
     | AgentSwitched
+    | SpansCounted
 )
 PaperFact = DocumentFiled | DocumentRemoved | Announced | VerdictRecorded
 BudgetFact = Granted | GrantRefused | GrantSettled

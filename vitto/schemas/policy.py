@@ -11,7 +11,7 @@ from vitto.errors import InvalidError
 from vitto.schemas.costs import DOLLAR
 from vitto.schemas.wire import Strict, explain
 
-MOST_AGENTS = MOST_SCOPES = 10_000
+MOST_AGENTS, MOST_SCOPES = 10_000, 100_000
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0, le=10**12)]

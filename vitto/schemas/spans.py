@@ -41,6 +41,12 @@ class Span(Value, frozen=True):
         return bool(self.input or self.output)
 
 
+class SpanCounts(Value, frozen=True):
+    received: int = 0
+    rejected: int = 0
+    without_content: int = 0  # model calls
+
+
 class Spans(Record, frozen=True):
     """One trace's share of a request."""
 

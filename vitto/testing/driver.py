@@ -15,7 +15,9 @@ from vitto.agents.calls import configured_models
 from vitto.agents.parts import Parts
 from vitto.formats import json_text
 from vitto.formats.events import event_type
+from vitto.formats.traces import otlp
 from vitto.operations import Operations, refolding
+from vitto.operations.tracing import Taken
 from vitto.plugins.api import Plugin
 from vitto.plugins.discovery import registered
 from vitto.plugins.registry import DEADLINE
@@ -111,6 +113,12 @@ class Driver:
         self.run(self.log.append(topic, [e if isinstance(e, bytes) else json.dumps(e).encode() for e in events]))
         self.settle()
 
+    def trace(self, export: Mapping[str, Any]) -> Taken:
+        """Takes a request of OTLP's JSON. Its tasks come once the clock has moved on."""
+        taken = self.run(self.operations.tracing.receive(otlp.from_json(_as_json(export))))
+        self.settle()
+        return taken
+
     def expire_tasks(self) -> None:
         """Empties `task.completed`, as its retention would."""
         self.log.topics[TASK_COMPLETED] = [(time, None) for time, _ in self.log.topics[TASK_COMPLETED]]
@@ -131,6 +139,8 @@ class Driver:
         self.advance()
 
     def settle(self) -> None:
+        while self.run(self._parts.assembly.run(frozenset([0]))):
+            pass
         self.run(self._work())
         while self.run(self._parts.replays.run_next()):
             self.run(self._work())
@@ -150,7 +160,7 @@ class Driver:
 
     def import_items(self, agent_id: str, *items: Mapping[str, Any], **options: Any) -> list[imports.Result]:
         request = _request(imports.ImportRequest, agent_id=agent_id, items=items, **options)
-        imported = self.run(self.operations.people.importing.add(request))
+        imported = self.run(self.operations.importing.add(request))
         self.settle()
         return imported.results
 
@@ -258,7 +268,7 @@ class Driver:
     def _start(self) -> None:
         at_once, log = self._settings.model_concurrency, self.log
         self._parts = Parts(log, log.projections, self._keys, self._plugins, self._models, at_once, self._deadline)
-        log.plugins = self._parts.plugins
+        log.plugins, log.limits = self._parts.plugins, self._parts.operations.limits
         self.run(self._parts.start())
 
     async def _work(self) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from vitto.agents.decisions import Answers, Decided, Partition, decide
 from vitto.formats import events
 from vitto.operations import Receipt
+from vitto.operations.limits import Limits
 from vitto.plugins.answers import Call
 from vitto.plugins.registry import Registry, deliver
 from vitto.projections.folder import Projections
@@ -31,6 +32,7 @@ class MemoryLog:
 
     partitions = 1
     plugins: Registry
+    limits: Limits
     work: Callable[[], Awaitable[None]]  # does what would run in the background
 
     def __init__(self, projections: Projections, keys: Keyring, time: int) -> None:
@@ -65,7 +67,10 @@ class MemoryLog:
         """Appends to an input topic, and returns the inbox entry, which is not yet decided."""
         start = len(self.topics[topic])
         self.topics[topic] += [(self.time, raw) for raw in records]
-        arrivals = [events.read(self._keys, topic, 0, at, self.time, raw) for at, raw in enumerate(records, start)]
+        admit = self.limits.admit_event
+        arrivals = [
+            events.read(self._keys, topic, 0, at, self.time, raw, admit) for at, raw in enumerate(records, start)
+        ]
         return Arrivals(topic, 0, arrivals)
 
     async def submit(self, *commands: Command) -> None:

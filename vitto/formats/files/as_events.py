@@ -13,6 +13,7 @@ from vitto.formats.files.examples import CONVERSATIONS, Columns, present
 from vitto.formats.files.fields import Fields, fold, listed
 from vitto.formats.files.rows import Document, LeftOut, Piece, Refused, Row, attempt
 from vitto.formats.lessons import one_scope
+from vitto.formats.traces.exports import Traces
 from vitto.schemas.events import DECISION_CREATED, OUTCOME_REPORTED, SKILL_EXTRACTED, TASK_COMPLETED
 
 _IDS = {TASK_COMPLETED: "taskId", DECISION_CREATED: "decisionId", SKILL_EXTRACTED: "skillId"}
@@ -51,14 +52,22 @@ class EventReader:
         )
 
     def read(self, pieces: Iterable[Piece]) -> Iterator[Row | Refused | LeftOut]:
-        """Takes the pieces of one file. Each row's value is an `Event`."""
+        """Takes the pieces of one file. Each row's value is an `Event`. Those of its traces come last."""
+        traces = Traces(self._agent)
         for piece in pieces:
             if isinstance(piece, Document):
                 yield attempt(piece.where, partial(self._of_record, piece.text))
             elif isinstance(piece, Row):
-                yield attempt(piece.where, partial(self.event, piece.value, piece.in_table))
+                if not isinstance(taken := attempt(piece.where, partial(traces.take, piece.value)), Row):
+                    yield taken
+                elif not taken.value:
+                    yield attempt(piece.where, partial(self.event, piece.value, piece.in_table))
             else:
                 yield piece
+        for trace_id, tasks in traces.tasks():
+            where = f"trace {trace_id}"
+            yield from (attempt(where, partial(self._of_run, task)) for task in tasks)
+            yield from [LeftOut(where, "traced without a prompt (is content capture on?)")] * (not tasks)
 
     def event(self, value: Any, in_table: bool = False) -> Event:
         """JSON that is an event already stays as it is, and so means what it would on Kafka."""
@@ -67,6 +76,9 @@ class EventReader:
         if in_table or any(self._columns) or not _is_event(value, self._topic or topic):
             return self._built(Fields(value))
         return Event(self._topic or topic, value | self._owner(Fields(value), keep=True))
+
+    def _of_run(self, task: dict[str, Any]) -> Event:
+        return Event(TASK_COMPLETED, present(**task | {"scope": one_scope(task["scope"], self._scope)}))
 
     def _of_record(self, text: str) -> Event:
         return self._built(Fields(records.fields_of(text)))

@@ -72,4 +72,4 @@ def _as_typed(cell: str) -> str:
 
 
 def _as_exported(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and exports._NOT_TEXT.match(cell[1:]) else cell
+    return cell[1:] if cell.startswith("'") and exports.NOT_TEXT.match(cell[1:]) else cell

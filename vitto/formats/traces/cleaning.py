@@ -16,7 +16,6 @@ from vitto.schemas.spans import Span
 from vitto.schemas.wire import MAX_ID_LENGTH
 
 _LENGTHS = {"user": PROMPT_LENGTH, "tool": TOOL_RESULT_LENGTH}
-_MARK_LENGTH = 64  # left free, so that intake finds nothing more to cut
 
 
 def cleaned(span: Span) -> Span:
@@ -52,7 +51,6 @@ def _steps(steps: Iterable[Step]) -> tuple[Step, ...]:
 
 def _step(step: Step) -> Step:
     content = scrub(step.content)
-    if len(content) > _LENGTHS.get(step.role, len(content)):
-        content = excerpt(content, _LENGTHS[step.role] - _MARK_LENGTH)
+    content = excerpt(content, _LENGTHS.get(step.role, len(content)))
     calls = tuple(replace(call, arguments=scrub(call.arguments)) for call in step.calls)
     return Step(step.role, content, calls, step.answers)

@@ -20,15 +20,15 @@ def is_export(value: Any) -> bool:
     return is_download or _is_observation(value) or {"id", "timestamp", "sessionId", "input"} <= value.keys()
 
 
-def spans(export: Json) -> Iterator[Span]:
-    """The trace itself is the root, and its name stands in for a service that has none."""
+def spans(export: Json, agent: str | None) -> Iterator[Span]:
+    """The trace itself is the root, and `agent`, or else its name, stands in for a service that has none."""
     if _is_observation(export):
-        yield _span(export, str(export["traceId"]), export.get("traceName"))
+        yield _span(export, str(export["traceId"]), agent or export.get("traceName"))
         return
     trace = export["trace"] if isinstance(export.get("trace"), dict) else export
     listed = export.get("observations")
     observations = [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
-    trace_id, name = str(trace.get("id")), trace.get("name")
+    trace_id, name = str(trace.get("id")), agent or trace.get("name")
     root = {key: trace.get(key) for key in ("userId", "metadata", *["input", "output"] * (not observations))}
     yield _span(root | {"startTime": trace.get("timestamp")}, trace_id, name)
     yield from (_span(observation, trace_id, name) for observation in observations)

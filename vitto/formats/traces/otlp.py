@@ -2,17 +2,19 @@
 
 import re
 from base64 import b64decode
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import msgspec
 from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from vitto.errors import InvalidError
+from vitto.errors import InvalidError, TooLargeError
 from vitto.formats.traces import conventions
 from vitto.formats.traces.conventions import Recorded
 from vitto.schemas.spans import Span
+
+MOST_SPANS = 100_000
 
 _ERROR = (2, "STATUS_CODE_ERROR")
 _BASE64_ID = re.compile(r"[A-Za-z0-9+/]{11}=|[A-Za-z0-9+/]{22}==")
@@ -78,10 +80,12 @@ def from_protobuf(body: bytes) -> list[Span]:
         raise InvalidError("it is no ExportTraceServiceRequest in protobuf") from None
 
 
-def _spans(resources: Iterable[Any], value_of: Callable[[Any], Any]) -> Iterator[Span]:
+def _spans(resources: Sequence[Any], value_of: Callable[[Any], Any]) -> Iterator[Span]:
     def attributes(holder: Any, wanted: tuple[str, ...] = conventions.READ) -> dict[str, Any]:
         return {pair.key: value_of(pair.value) for pair in holder.attributes if pair.key.startswith(wanted)}
 
+    if sum(len(scope.spans) for resource in resources for scope in resource.scope_spans) > MOST_SPANS:
+        raise TooLargeError(f"It has over {MOST_SPANS:,} spans. Send smaller batches.")
     for resource in resources:
         shared = attributes(resource.resource)
         for span in (span for scope in resource.scope_spans for span in scope.spans):

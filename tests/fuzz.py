@@ -1,0 +1,42 @@
+"""Runs schemathesis on the OpenAPI document of a real server. Further arguments are its own."""
+
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.harness import Server
+from tests.model_server import ModelServer, replying
+from vitto.schemas.catalogue import EXAMPLES
+from vitto.schemas.events import EVENT_TYPES
+
+CHECKS = "not_a_server_error,response_schema_conformance"
+CONFIG = """
+[checks.not_a_server_error]
+expected-statuses = ["2xx", "3xx", "4xx", "503"] # a model that isn't set up is a 503
+"""
+ENDLESS = "/vitto-api/training/events"
+
+
+def main() -> int:
+    with (
+        TemporaryDirectory() as folder,
+        ModelServer(replying()) as model,
+        Server(folder, **model.environment) as server,
+    ):
+        for topic in EVENT_TYPES:
+            server.publish(topic, EXAMPLES[topic])
+        Path(folder, "schemathesis.toml").write_text(CONFIG)
+        # An evaluation waits for its agent, so only those of unknown agents can be tried.
+        options = ["--checks", CHECKS, "--exclude-path", ENDLESS, "--exclude-path-regex", "evaluate", "--seed", "1"]
+        options += ["--phases", "examples,coverage,fuzzing", "--max-examples", "25", "--request-timeout", "60"]
+        command = [Path(sys.executable).with_name("st"), "run", f"{server.url}/openapi.json", *options, *sys.argv[1:]]
+        code = subprocess.run(command, cwd=folder).returncode
+        if "Traceback" in (log := server.log.read_text()):
+            print(log[log.index("Traceback") :][:20_000])
+            return 1
+        return code or int(server.process.poll() is not None or not server.post("/vitto-api/verify", {})["ok"])
+
+
+if __name__ == "__main__":
+    sys.exit(main())
