@@ -3,6 +3,7 @@
 import binascii
 import re
 from base64 import b64decode
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -13,7 +14,6 @@ from vitto.curation.excerpts import excerpt
 from vitto.errors import InvalidError, NotFoundError, TooLargeError
 from vitto.formats import chat, json_text
 from vitto.formats.secrets import scrub
-from vitto.schemas.content import Text
 from vitto.schemas.events import (
     COMPLETED,
     DECISION_CREATED,
@@ -129,10 +129,20 @@ def scrubbed(event: Event, keys: Keyring) -> bytes:
     return within_limit(event.model_copy(update=changes).model_dump_json(exclude_none=True).encode())
 
 
-def read(keys: Keyring, topic: str, partition: int, offset: int, time: int, raw: bytes | None) -> Arrival:
-    """A clean event, or the dead letter that says why there is none. `time` is the record's."""
+def read(
+    keys: Keyring,
+    topic: str,
+    partition: int,
+    offset: int,
+    time: int,
+    raw: bytes | None,
+    admit: Callable[[Event], None] | None = None,
+) -> Arrival:
+    """A clean event, or the dead letter that says why there is none. `time` is the record's. `admit` may refuse it."""
     try:
         event = parse(topic, raw)
+        if admit is not None:
+            admit(event)
         if event.time is not None:
             time = _milliseconds(event.time)
         arrival: Arrival
@@ -162,9 +172,9 @@ def shortened(record: str) -> str:
     return excerpt(record, DEAD_LETTER_LENGTH)
 
 
-def within_limit(raw: bytes) -> bytes:
+def within_limit(raw: bytes, what: str = "event") -> bytes:
     if len(raw) > MAX_EVENT_BYTES:
-        raise TooLargeError(f"the event is too large: {len(raw):,} bytes, and the limit is 512 KB")
+        raise TooLargeError(f"the {what} is too large: {len(raw):,} bytes, and the limit is 512 KB")
     return raw
 
 
@@ -193,10 +203,7 @@ def _decoded_data(match: re.Match[str]) -> str:
 def _task(keys: Keyring, event: TaskCompleted, partition: int, offset: int, time: int) -> Task:
     scope, status, own = event.scope or None, event.final_status, event.outcome
     key = keys.task(scope, event.agent_id, event.task_id)
-    text = chat.plain_text(event.prompt or "", event.output or "")
-    if event.messages and (event.prompt is None or event.output is None):
-        told = chat.read_conversation(event.messages)
-        text = Text(text.prompt or told.prompt, text.output or told.output, told.steps)
+    text = chat.task_text(event.prompt, event.output, event.messages)
     known = own is not None and (own.success is not None or own.score is not None)
     return Task(
         identity=key if status == COMPLETED else keys.digest(key, status),

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from vitto.curation import tokens
 from vitto.curation.agent import Agent
-from vitto.errors import ConflictError, InvalidError
+from vitto.errors import ConflictError
+from vitto.formats import lessons
 from vitto.formats.chat import plain_text
 from vitto.formats.secrets import scrub
 from vitto.operations.part import Part
@@ -23,9 +23,10 @@ class People(Part):
         self, agent_id: str, lesson: Lesson, scope: str | None, topic: str | None, instruction: str | None
     ) -> replies.ItemView:
         """Twins are looked for once the item is in, so that two taught at the same moment still meet."""
+        self._admit(agent_id, [scope])
         kind: Kind = "knowledge" if lesson.output is None else "example"
         if lesson.output is None:
-            text = Text(scrub(lesson.prompt.strip()), "")
+            text = lessons.statement(lesson.prompt)
             digest, focus = self._keys.statement(scope, text.prompt), text.prompt
         else:
             text = plain_text(lesson.prompt, lesson.output)
@@ -54,6 +55,7 @@ class People(Part):
                 await self._log.submit(Contest(agent_id, item.id, ids))
 
     async def configure(self, agent_id: str, changes: requests.AgentChanges) -> replies.AgentView:
+        self._admit(agent_id)
         notes = changes.model_dump(by_alias=False, exclude_unset=True, exclude={"policy", "self_learning_enabled"})
         for name, value in notes.items():
             notes[name] = [scrub(part) for part in value] if isinstance(value, list) else value and scrub(value)
@@ -78,8 +80,4 @@ class People(Part):
 
 
 def check_size(agent: Agent, kind: Kind, text: Text) -> None:
-    if not tokens.fits(text, limit := agent.policy.context_tokens):
-        raise InvalidError(
-            f"The {kind} takes about {tokens.cost(text):,} tokens, so it would never fit in a context "
-            f"of {limit:,}. Shorten it, or raise the agent's contextTokens."
-        )
+    lessons.check_size(kind, text, agent.policy.context_tokens)

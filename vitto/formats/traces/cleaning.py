@@ -1,6 +1,7 @@
 """A span as Vitto may keep it: without secrets, served examples or the bulk of long texts."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -15,7 +16,6 @@ from vitto.schemas.spans import Span
 from vitto.schemas.wire import MAX_ID_LENGTH
 
 _LENGTHS = {"user": PROMPT_LENGTH, "tool": TOOL_RESULT_LENGTH}
-_MARK_LENGTH = 64  # left free, so that intake finds nothing more to cut
 
 
 def cleaned(span: Span) -> Span:
@@ -34,13 +34,23 @@ def cleaned(span: Span) -> Span:
     return span
 
 
+def stand_in(refused: Span) -> Span | None:
+    """Fails the run of a span that was refused, which would otherwise be learned in part, or without its scope."""
+    with suppress(InvalidError):
+        return cleaned(replace(refused, kind="agent", failed=True, input=(), output=()))
+    with suppress(InvalidError):
+        return cleaned(
+            Span(refused.trace_id, refused.id, refused.parent_id, refused.start, refused.end, "", "agent", True)
+        )
+    return None
+
+
 def _steps(steps: Iterable[Step]) -> tuple[Step, ...]:
     return tuple(map(_step, steps))
 
 
 def _step(step: Step) -> Step:
     content = scrub(step.content)
-    if len(content) > _LENGTHS.get(step.role, len(content)):
-        content = excerpt(content, _LENGTHS[step.role] - _MARK_LENGTH)
+    content = excerpt(content, _LENGTHS.get(step.role, len(content)))
     calls = tuple(replace(call, arguments=scrub(call.arguments)) for call in step.calls)
     return Step(step.role, content, calls, step.answers)
