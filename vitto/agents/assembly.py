@@ -22,6 +22,7 @@ AFTER_THE_ROOT, WITHOUT_A_ROOT, LONGEST = 10_000, 600_000, 3_600_000
 
 MOST_OPEN = 100_000  # in one partition. Past it, the oldest close early
 _BYTES_AT_ONCE = 16 << 20
+_OUTAGE = 3000  # with no answer from Kafka for this long, exporters have been refused too
 
 
 @dataclass(slots=True)
@@ -43,7 +44,7 @@ class _Trace:
 @dataclass
 class _Partition:
     position: int
-    taken_at: int
+    steady_since: int  # when it was taken over, or Kafka came back
     open: dict[str, _Trace] = field(default_factory=dict)  # oldest first
     closed: dict[str, tuple[int, int]] = field(default_factory=dict)  # the time and offset of each mark, oldest first
 
@@ -60,9 +61,10 @@ class _Partition:
             trace.has_content |= any(span.has_content for span in record.spans)
 
     def due(self, now: int) -> dict[str, _Trace]:
-        """None at first: exporters that found no worker are still sending again."""
+        """None at first: exporters that found no worker, or no Kafka, are still sending again."""
         found, size, surplus = dict[str, _Trace](), 0, len(self.open) - MOST_OPEN
-        for number, (trace_id, trace) in enumerate(self.open.items() if now >= self.taken_at + AFTER_THE_ROOT else ()):
+        is_steady = now >= self.steady_since + AFTER_THE_ROOT
+        for number, (trace_id, trace) in enumerate(self.open.items() if is_steady else ()):
             if size < _BYTES_AT_ONCE and (trace.due <= now or number < surplus):
                 found[trace_id], size = trace, size + trace.size
         return found
@@ -79,11 +81,16 @@ class Assembly(Part):
     def __init__(self, *wiring: Any) -> None:
         super().__init__(*wiring)
         self._partitions: dict[int, _Partition] = {}
+        self._asking_since: int | None = None  # with no answer from Kafka
 
     async def run(self, owned: frozenset[int]) -> bool:
         """One round on the partitions that go with `owned`, which are the ledger's. Says if it closed a trace."""
+        asking_since = self._asking_since = self._asking_since or self._log.now()
         spans = {p: span for p, span in (await self._log.spans(SPANS)).items() if p % self._log.partitions in owned}
-        now, closed_any = self._log.now(), False
+        now, closed_any, self._asking_since = self._log.now(), False, None
+        if now - asking_since >= _OUTAGE:
+            for partition in self._partitions.values():
+                partition.steady_since = now
         self._partitions = {p: self._partitions.get(p) or _Partition(span.start, now) for p, span in spans.items()}
         for number, partition in self._partitions.items():
             async for rows in self._log.scan(SPANS, number, range(partition.position, spans[number].stop)):

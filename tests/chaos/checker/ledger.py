@@ -29,7 +29,7 @@ _ITEM_CHANGES = (
 _WITHOUT_EFFECT = (
     *("OutcomeRecorded", "DecisionSettled", "ContextServed", "PoolTurned", "PoolWeighed", "ScopeSeen"),
     *("AgentConfigured", "DocumentFiled", "DocumentRemoved", "Announced", "VerdictRecorded"),
-    *("RoundHeld", "DailyChoresSet", "ChoresPostponed"),
+    *("RoundHeld", "DailyChoresSet", "ChoresPostponed", "SpansCounted"),
 )
 
 
