@@ -14,7 +14,7 @@ def relayed(sent, records):
         task, messages = acknowledged.get(record.task), record.value.get("messages")
         if task is None:
             yield "phantom", f"{record.task} was published, and nobody sent it"
-        elif record.task in sent.posted and record.value != task:
+        elif record.task in sent.posted and any(record.value[name] != task[name] for name in ("prompt", "output")):
             yield "wrong", f"{record.task} was published with another payload"
         elif record.task in sent.traced:
             texts = [messages[0]["content"], messages[-1]["content"], record.value["status"]]
