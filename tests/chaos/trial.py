@@ -17,7 +17,7 @@ from tests.chaos.traffic import Traffic
 from tests.harness import VITTO
 from tests.model_server import ModelServer
 
-DOLLARS_A_FAULT = 0.15  # so that the judge has used up its share towards the end
+DOLLARS_A_FAULT = 0.2  # so that the judge has used up its share towards the end
 CALLS_A_MINUTE, CALLS_AT_ONCE = 240, 4
 
 _PATIENCE_SECONDS = 120

@@ -69,6 +69,7 @@ async def run_trials(judge: Judge, log: KafkaLog, owned: Owned, at_once: int) ->
                 freed.set()
         except UnavailableError as error:
             logger.warning("A candidate will be judged later: %s", error)
+            await asyncio.sleep(1)  # each try takes a turn under the rate limit
         running.discard(item.id)
 
     async with asyncio.TaskGroup() as group:
