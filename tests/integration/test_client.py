@@ -14,14 +14,15 @@ import pytest
 from tests.harness import environment
 from tests.integration.events import PROMPTS
 from vitto.client import AsyncVitto, Vitto
+from vitto.errors import InvalidError
 from vitto.streams.ports import free_port_pair
 
 CALL = {"type": "function_call", "call_id": "c1", "name": "find_order", "arguments": '{"number": 7}'}
 RESULT = {"type": "function_call_output", "call_id": "c1", "output": "It has left."}
 
 
-def python(program, **settings):
-    return subprocess.run([sys.executable, "-c", program], env=environment(**settings), capture_output=True, text=True)
+def python(*program, **settings):
+    return subprocess.run([sys.executable, *program], env=environment(**settings), capture_output=True, text=True)
 
 
 @contextmanager
@@ -34,6 +35,7 @@ def stand_in(port, statuses):
             body, status = self.rfile.read(int(self.headers["content-length"])), next(statuses, 202)
             taken.extend(map(json.loads, body.splitlines()) if status == 202 else ())
             self.send_response(status)
+            self.send_header("content-type", "application/problem+json")
             self.end_headers()
             self.wfile.write(b'{"rejected": []}')
 
@@ -49,7 +51,7 @@ def stand_in(port, statuses):
 
 
 def test_it_imports_nothing_heavy():
-    modules = python("import sys, vitto.client; print(*sys.modules)").stdout.split()
+    modules = python("-c", "import sys, vitto.client; print(*sys.modules)").stdout.split()
     assert "vitto.client" in modules
     assert not {"faust", "litellm", "onnxruntime", "numpy", "pydantic"} & set(modules)
 
@@ -101,13 +103,35 @@ def test_a_refused_report_is_logged_and_holds_up_no_other(server, agent, caplog)
     assert "outcome.score" in caplog.text
 
 
-@pytest.mark.parametrize("program", ["work()", "p = get_context('fork').Process(target=work); p.start(); p.join()"])
-def test_reports_are_flushed_at_exit(server, agent, program):
-    ended = python(
-        f"from multiprocessing import get_context\nfrom vitto.client import Vitto\nvitto = Vitto({agent!r})\n"
-        f"def work(): vitto.start('Say hello.', task_id='t').report('Hello.', success=True)\n{program}",
-        VITTO_URL=server.url.replace("127.0.0.1", "localhost"),
-    )
+PROGRAM = """
+import threading
+from multiprocessing import get_context
+from vitto.client import Vitto
+
+vitto = Vitto("{agent}", timeout=30)
+
+def work(after=lambda: None):
+    after()
+    task = vitto.start("Say hello.", task_id="t")
+    task.report("Hello.", success=task.context.error is None)
+
+if __name__ == "__main__":
+    {start}
+"""
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "work()",
+        "threading.Thread(target=work, args=[threading.main_thread().join]).start()",
+        "get_context('fork').Process(target=work).start()",
+        "get_context('forkserver').Process(target=work).start()",
+    ],
+)
+def test_reports_are_flushed_at_exit(server, agent, start, tmp_path):
+    (program := tmp_path / "agent.py").write_text(PROGRAM.format(agent=agent, start=start))
+    ended = python(program, VITTO_URL=server.url.replace("127.0.0.1", "localhost"))
     server.settle()
     assert (ended.returncode, server.served(agent)) == (0, {"t"}), ended.stderr
 
@@ -130,10 +154,15 @@ def test_reports_outlast_an_outage_as_far_as_the_queue_reaches(caplog):
         for number in range(5):
             vitto.start("Hello", task_id=f"t{number}").report("Hi")
         assert (vitto.flush(0.1), vitto.lost) == (False, 2)
-        with stand_in(port, iter([503, 401])) as taken:
+        with stand_in(port, iter([503, 401, 413])) as taken:
             assert vitto.flush(60)
     assert [event["taskId"] for event in taken] == ["t0", "t1", "t2"]
     assert caplog.text.count("queue is full") == 1
+
+
+def test_a_misspelled_topic_is_the_callers_error():
+    with Vitto("a") as vitto, pytest.raises(InvalidError, match="no topic"):
+        vitto.publish("task.complete")
 
 
 def test_a_closed_client_raises_nothing(server, agent):

@@ -43,10 +43,26 @@ def test_with_no_root_it_is_held_for_ten_minutes(vitto):
 
 def test_a_root_that_ends_before_its_work_waits_for_it(vitto):
     vitto.trace(export(ROOT))
-    vitto.advance(minutes=1)
+    vitto.advance(minutes=50)
     vitto.trace(export(FINAL))
     vitto.advance(seconds=10)
     assert learned(vitto) == [("writer", "acme", "Autumn wind.")]
+
+
+def test_a_span_whose_parent_still_runs_holds_its_trace_open(vitto):
+    vitto.trace(export(span("request"), DRAFT))
+    vitto.advance(minutes=1)
+    vitto.trace(export(FINAL, ROOT | {"parentSpanId": "request"}))
+    vitto.advance(seconds=10)
+    assert learned(vitto) == [("writer", "acme", "Autumn wind.")]
+
+
+def test_a_trace_that_is_too_large_is_left_out(vitto, monkeypatch, caplog):
+    monkeypatch.setattr(assembly, "LARGEST", 1000)
+    for spans in [[ROOT, DRAFT]] + [[FINAL]] * 5:
+        vitto.trace(export(*spans))
+    vitto.advance(seconds=10)
+    assert (published(vitto), TRACE in caplog.text) == (0, True)
 
 
 def test_a_restart_loses_no_span_and_reopens_no_trace(vitto):

@@ -8,10 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.harness import run_vitto
 from tests.spans import TRACE, chat, export, said, span
 from vitto.errors import InvalidError
 from vitto.formats import events
 from vitto.formats.chat import EXAMPLE_MARK
+from vitto.formats.files.as_events import EventReader
 from vitto.formats.traces.exports import Traces
 from vitto.schemas.content import Step, Text, ToolCall
 from vitto.schemas.keys import Keyring
@@ -159,7 +161,7 @@ def test_what_the_run_gave_back_holds_over_a_draft():
 
 
 def test_structured_output_is_kept_whole():
-    answer = {"answer": "cold", "degrees": 3}
+    answer = {"answer": "cold", "content": "Wrap up.", "data": {"result": "3"}}
     assert json.loads(the_task(span("root", None, {"input.value": ASK, "output.value": answer})).output) == answer
 
 
@@ -192,6 +194,62 @@ def test_each_agent_and_each_of_its_runs_has_a_task():
         ("writer", f"{TRACE}-b", "Task b."),
         ("critic", TRACE, "Task c."),
     }
+
+
+def test_runs_that_have_no_name_keep_their_own_ids_and_outcomes():
+    workflow = span("root", None, {"openinference.span.kind": "AGENT"})
+    first = span("a", "root", {"openinference.span.kind": "AGENT", "vitto.task_id": "t1"} | SUCCESS, at=(1, 2))
+    second = span("b", "root", {"openinference.span.kind": "AGENT", "vitto.task_id": "t2"}, at=(3, 4))
+    found = tasks(export(workflow, first, second, *(span(f"in-{n}", n, chat(ASK, ANSWER)) for n in "ab")))
+    assert [(task.task_id, bool(task.outcome)) for task in found] == [("t1", True), ("t2", False)]
+
+
+def test_a_run_that_goes_on_from_another_is_one_task_with_it():
+    later = chat("And tomorrow?", "Colder.", [said("user", ASK), said("assistant", ANSWER)])
+    spans = [span("root"), invoking("a", "writer", at=(1, 2)), invoking("b", "writer", at=(3, 4))]
+    task = the_task(*spans, span("in-a", "a", chat(ASK, ANSWER)), span("in-b", "b", later))
+    assert (task.task_id, task.prompt, task.output) == (TRACE, ASK, "Colder.")
+
+
+def test_the_request_around_a_named_agent_gives_its_prompt():
+    task = the_task(ROOT, invoking("a", "writer"), span("call", "a", chat(f"Question: {ASK}", ANSWER)))
+    assert (task.agent_id, task.text) == ("writer", PLAIN)
+
+
+def test_messages_that_the_sdk_has_dropped_are_taken_from_the_whole_input_or_missed():
+    kept, dropped = flat("llm.input_messages", [USER]) | {"output.value": ANSWER}, {"droppedAttributesCount": 5}
+    assert the_task(span("call", None, kept | {"input.value": OPENAI}) | dropped).text == WITH_A_TOOL
+    assert the_task(span("call", None, kept) | dropped).status == "incomplete"
+
+
+@pytest.mark.parametrize("result", [{"type": "profile", "name": "Ann"}, {"text": "Hi", "likes": 3}, [{"type": "file"}]])
+def test_a_tools_data_stays_as_it_is(result):
+    task = the_task(span("call", None, recorded([*OPENAI[:3], TOLD | {"content": result}], REPLY)))
+    assert json.loads(task.text.steps[1].content) == result
+
+
+def test_served_context_that_was_joined_with_the_prompt_is_never_learned():
+    joined = str([{"content": f"{EXAMPLE_MARK}Weather in Rome?"}, {"content": "Warm."}, USER])
+    root = span("root", None, {"input.value": joined, "output.value": ANSWER})
+    assert (tasks(export(root)), the_task(root, span("call", "root", chat(ASK, ANSWER))).text) == ([], PLAIN)
+
+
+def test_a_traces_spans_may_lie_in_several_files(tmp_path):
+    (tmp_path / "1.json").write_text(
+        json.dumps(export(span("call", "root", chat(ASK, ANSWER)), service="unknown_service"))
+    )
+    (tmp_path / "2.json").write_text(
+        json.dumps(export(span("root", None, {"vitto.scope": "acme"}), span("x", trace="b")))
+    )
+    code, out, summary = run_vitto("publish", tmp_path, "--dry-run", "--agent", "mine")
+    assert (code, json.loads(out)["event"]["scope"], json.loads(out)["event"]["agentId"]) == (0, "acme", "mine")
+    assert "1 traced without a prompt" in summary
+
+
+@pytest.mark.parametrize("name", ["Scope", "tenant"])
+def test_an_event_in_a_file_keeps_a_scope_that_is_spelled_otherwise(name):
+    event = {"taskId": "t", "agentId": "a", "prompt": ASK, "output": ANSWER, name: "acme"}
+    assert EventReader(None).event(event).fields["scope"] == "acme"
 
 
 def test_a_scope_anywhere_in_the_trace_holds_and_two_are_never_mixed():

@@ -5,12 +5,13 @@ tasks are published before it is marked closed, so a fault can make them come tw
 """
 
 import asyncio
+import logging
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from vitto.formats.traces import runs
+from vitto.formats.traces.tasks import tasks_of
 from vitto.operations.log import Row
 from vitto.operations.part import Part
 from vitto.schemas.events import TASK_COMPLETED
@@ -21,7 +22,10 @@ AFTER_THE_ROOT, WITHOUT_A_ROOT, LONGEST = 10_000, 600_000, 3_600_000
 """In milliseconds. The first two count from a trace's latest span, and the last from its first."""
 
 MOST_OPEN = 100_000  # in one partition. Past it, the oldest close early
+LARGEST = 64 << 20
 _BYTES_AT_ONCE = 16 << 20
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -32,12 +36,31 @@ class _Trace:
     size: int = 0
     has_root: bool = False
     has_content: bool = False
+    has_scope: bool = False
+    ids: set[str] = field(default_factory=set)
+    awaited: set[str] = field(default_factory=set)  # the parents that have yet to come
 
     @property
     def due(self) -> int:
-        """A root with no content yet may have started work that outlasts it."""
-        wait = AFTER_THE_ROOT if self.has_root and self.has_content else WITHOUT_A_ROOT
+        """A root may have started work that outlasts it, and that work must not go without the root's scope."""
+        if not self.has_content:
+            return self.first + LONGEST if self.has_scope else min(self.latest + WITHOUT_A_ROOT, self.first + LONGEST)
+        wait = AFTER_THE_ROOT if self.has_root and not self.awaited else WITHOUT_A_ROOT
         return min(self.latest + wait, self.first + LONGEST)
+
+    def take(self, row: Row, spans: list[Span]) -> None:
+        self.latest, self.size = max(self.latest, row.timestamp), self.size + len(row.value or b"")
+        if self.size > LARGEST:
+            return
+        self.offsets.append(row.offset)
+        for span in spans:
+            self.has_root |= span.parent_id is None
+            self.has_content |= span.has_content
+            self.has_scope |= span.scope is not None
+            self.ids.add(span.id)
+            self.awaited.discard(span.id)
+            if span.parent_id and span.parent_id not in self.ids:
+                self.awaited.add(span.parent_id)
 
 
 @dataclass
@@ -53,11 +76,7 @@ class _Partition:
             self.open.pop(record.trace_id, None)
             self.closed.setdefault(record.trace_id, (row.timestamp, row.offset))
         elif record.trace_id not in self.closed:
-            trace = self.open.setdefault(record.trace_id, _Trace(row.timestamp))
-            trace.latest, trace.size = max(trace.latest, row.timestamp), trace.size + len(row.value or b"")
-            trace.offsets.append(row.offset)
-            trace.has_root |= any(span.parent_id is None for span in record.spans)
-            trace.has_content |= any(span.has_content for span in record.spans)
+            self.open.setdefault(record.trace_id, _Trace(row.timestamp)).take(row, record.spans)
 
     def due(self, now: int) -> dict[str, _Trace]:
         """None at first: exporters that found no worker are still sending again."""
@@ -100,6 +119,9 @@ class Assembly(Part):
 
     async def _close(self, partition: int, due: dict[str, _Trace]) -> None:
         wanted = {name: trace.offsets for name, trace in due.items() if trace.has_content}
+        for name in (name for name in wanted if due[name].size > LARGEST):
+            logger.warning("The trace %s is left out, because it holds over %d MB.", name, LARGEST >> 20)
+            wanted[name] = []
         found = await self._log.reread(SPANS, partition, [at for offsets in wanted.values() for at in offsets])
         # If a record is gone, another worker has closed its trace.
         whole = [found[at][1] or b"" for offsets in wanted.values() if found.keys() >= {*offsets} for at in offsets]
@@ -114,5 +136,5 @@ def _tasks(records: list[bytes]) -> list[tuple[str, bytes]]:
     for record in map(read_spans, records):
         if isinstance(record, Spans):
             traces[record.trace_id] += record.spans
-    tasks = (task for spans in traces.values() for task in runs.tasks(spans))
+    tasks = (task for spans in traces.values() for task in tasks_of(spans))
     return [(task["agentId"], encode(task)[:MAX_RECORD_BYTES]) for task in tasks]  # intake refuses it by its size

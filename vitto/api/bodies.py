@@ -1,5 +1,6 @@
 """Request bodies: bounded, decompressed, and read as JSON whatever their content type says."""
 
+import asyncio
 import zlib
 from collections.abc import Callable, Coroutine
 from gzip import GzipFile
@@ -25,7 +26,10 @@ class _Request(Request):
             async for chunk in self.stream():
                 body += chunk
                 _refuse_over_limit(len(body))
-            self._body = _decoded(bytes(body), self.headers.get("content-encoding", "identity").strip().lower())
+            encoding = self.headers.get("content-encoding", "identity").strip().lower()
+            self._body = (
+                bytes(body) if encoding == "identity" else await asyncio.to_thread(_decoded, bytes(body), encoding)
+            )
         return self._body
 
     async def json(self) -> Any:
@@ -58,15 +62,15 @@ def stated_type(request: Request) -> str:
 
 def _decoded(body: bytes, encoding: str) -> bytes:
     """The limit holds for what it decompresses to."""
-    if encoding == "identity":
-        return body
     if encoding not in ("gzip", "deflate"):
         raise HTTPException(415, "Content-Encoding must be gzip or deflate, or be left out.")
     try:
         if encoding == "gzip":
             plain = GzipFile(fileobj=BytesIO(body)).read(MAX_BODY_BYTES + 1)
         else:
-            plain = zlib.decompressobj().decompress(body, MAX_BODY_BYTES + 1)
+            plain = (stream := zlib.decompressobj()).decompress(body, MAX_BODY_BYTES + 1)
+            if len(plain) <= MAX_BODY_BYTES and not stream.eof:
+                raise EOFError("it is cut off")
     except (OSError, EOFError, zlib.error) as error:
         raise HTTPException(400, f"The body is not {encoding}: {error}") from None
     _refuse_over_limit(len(plain))

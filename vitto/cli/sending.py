@@ -28,6 +28,9 @@ _LONGEST_RUN = 10  # of rows that are refused for one cause, and each named
 class Reader(Header, Protocol):
     def read(self, pieces: Iterable[Piece]) -> Iterator[Row | Refused | LeftOut]: ...
 
+    def finish(self) -> Iterator[Row | Refused | LeftOut]:
+        """The rows that come only once every file has been read."""
+
 
 @dataclass
 class Summary(ABC):
@@ -62,6 +65,8 @@ class Sender(ABC):
                     rows += 1
                     bar.update(task, completed=done + position, description=f"{rows:,} rows")
                 done += size
+            for row in self._reader.finish():
+                self._note(row.where, row)
             self.flush()
 
     def add(self, path: Path) -> None:

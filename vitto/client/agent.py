@@ -51,10 +51,7 @@ class Vitto(Client):
         return task
 
     def _result(self, future: Future[T]) -> T:
-        try:
-            return future.result(self._timeout)
-        finally:
-            future.cancel()
+        return future.result(self._timeout)
 
 
 class AsyncVitto(Client):

@@ -10,15 +10,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
-from multiprocessing.util import Finalize
+from multiprocessing.util import Finalize, register_after_fork
 from typing import Any, TypedDict
 from uuid import uuid4
 
 from vitto.address import DEFAULT_URL
 from vitto.client.context import Context, Message, as_items, as_messages
 from vitto.client.session import Session, encode
+from vitto.errors import InvalidError
 
 FLUSH_SECONDS = 5
+
+_TOPICS = ("task.completed", "outcome.reported", "decision.created", "skill.extracted")
 
 logger = logging.getLogger("vitto.client")
 
@@ -96,6 +99,8 @@ class Client:
 
     def publish(self, topic: str, /, **event: Any) -> None:
         """Queues any event, with this agent's id and the present time unless it has its own."""
+        if topic not in _TOPICS:
+            raise InvalidError(f"There is no topic {topic!r}. The topics are {', '.join(_TOPICS)}.")
         timed = {} if topic == "skill.extracted" else {"time": datetime.now(UTC)}  # each time would be a new version
         self._session.reports.add(topic, encode({"agentId": self.agent_id} | timed | event))
 
@@ -136,7 +141,8 @@ class Client:
     def _open(self) -> Session:
         new = self._new_session()
         if (session := self._sessions.setdefault(os.getpid(), new)) is new:
-            Finalize(None, session.close, [FLUSH_SECONDS], exitpriority=0)  # `atexit` is skipped in a forked worker
+            _close_at_exit(session, os.getpid())
+            register_after_fork(session, partial(_close_at_exit, pid=os.getpid()))
         else:
             new.close(0)
         return session
@@ -174,3 +180,9 @@ class Client:
     def _close(self) -> None:
         self._closed.set()
         self._session.close(FLUSH_SECONDS)
+
+
+def _close_at_exit(session: Session, pid: int) -> None:
+    """A worker of multiprocessing skips `atexit`. A fork server's also forgets what its imports registered here."""
+    if pid == os.getpid():
+        Finalize(None, session.close, [FLUSH_SECONDS], exitpriority=0)

@@ -26,5 +26,7 @@ def cause(error: Exception) -> str:
     if not isinstance(error, httpx.HTTPStatusError):
         return str(error) or type(error).__name__
     response = error.response
-    is_ours = response.headers.get("content-type", "").startswith("application/problem+json")
-    return f"{response.status_code} {response.json()['detail'] if is_ours else response.reason_phrase}"
+    try:
+        return f"{response.status_code} {response.json()['detail']}"
+    except (ValueError, LookupError, TypeError):
+        return f"{response.status_code} {response.reason_phrase}"

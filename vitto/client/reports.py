@@ -94,6 +94,10 @@ class Reports:
 
     def _send(self, topic: str, events: list[bytes]) -> None:
         response = self._http.post(f"/vitto-api/events/{topic}", content=b"\n".join(events), timeout=_SECONDS)
+        if response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE and len(events) > 1:  # a proxy's limit
+            self._send(topic, events[: len(events) // 2])
+            self._send(topic, events[len(events) // 2 :])
+            return
         try:
             errors = [rejection["error"] for rejection in response.raise_for_status().json()["rejected"]]
         except httpx.HTTPStatusError as error:

@@ -2,9 +2,10 @@
 
 import json
 import logging
+import threading
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -19,8 +20,6 @@ T = TypeVar("T")
 REST_SECONDS = 5
 """After Vitto has failed to answer, tasks go without context for this long, instead of each waiting for it."""
 
-_AT_ONCE = 32
-
 logger = logging.getLogger("vitto.client")
 
 
@@ -31,7 +30,6 @@ class _Unasked(Exception):
 class Session:
     def __init__(self, url: str, token: str | None, timeout: float, most_waiting: int) -> None:
         self._http = connect(url, token, timeout)
-        self._threads = ThreadPoolExecutor(_AT_ONCE, "vitto")
         self._resting_until, self._last_error = 0.0, ""
         self.reports = Reports(self._http, most_waiting)
 
@@ -57,19 +55,24 @@ class Session:
 
     def close(self, seconds: float) -> None:
         self.reports.close(seconds)
-        self._threads.shutdown(wait=False, cancel_futures=True)
         self._http.close()
 
     def _ask(self, call: Callable[[], T]) -> Future[T]:
-        unasked = Future[T]()
-        if time.monotonic() < self._resting_until:
-            unasked.set_exception(_Unasked(self._last_error))
-            return unasked
-        try:
-            return self._threads.submit(call)
-        except RuntimeError:
-            unasked.set_exception(_Unasked("the client is closed"))
-            return unasked
+        """On a thread of its own. An executor would take no work once the main thread has ended."""
+        answer = Future[T]()
+
+        def run() -> None:
+            try:
+                answer.set_result(call())
+            except Exception as error:
+                answer.set_exception(error)
+
+        answer.set_running_or_notify_cancel()
+        if self._http.is_closed or time.monotonic() < self._resting_until:
+            answer.set_exception(_Unasked("the client is closed" if self._http.is_closed else self._last_error))
+        else:
+            threading.Thread(target=run, name="vitto", daemon=True).start()
+        return answer
 
     def _json(self, response: httpx.Response) -> Any:
         reply = response.raise_for_status().json()

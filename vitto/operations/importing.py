@@ -10,6 +10,7 @@ from vitto.curation.people import precedent
 from vitto.errors import InvalidError
 from vitto.formats import events, lessons
 from vitto.formats.secrets import scrub
+from vitto.operations.limits import Limits
 from vitto.operations.part import Part
 from vitto.projections import rivals
 from vitto.projections.index import STATEMENTS
@@ -49,22 +50,22 @@ class Importing(Part):
         return Imported(results=results)
 
     async def _add(self, agent_id: str, scope: str | None, values: list[Any]) -> list[Result]:
-        entries = []
+        entries, limits = [], self._new_limits()
+        limits.admit(agent_id, None)
         for value in values:
             await asyncio.sleep(0)
-            entries.append(self._read(agent_id, scope, value))
+            entries.append(self._read(agent_id, scope, value, limits))
         new: dict[str, _Entry] = {}
         for entry in entries:
             if isinstance(entry, _Entry) and self._precedent(agent_id, entry) is None:
                 new.setdefault(entry.digest, entry)
         if new:
-            self._admit(agent_id, (entry.item.scope for entry in new.values()))
             await self._log.submit(*await self._commands(agent_id, list(new.values())))
             await self._index.refresh(agent_id)
             await self._index.refresh(STATEMENTS)
         return [e if isinstance(e, Result) else self._result(agent_id, e, new.get(e.digest) is e) for e in entries]
 
-    def _read(self, agent_id: str, scope: str | None, value: Any) -> _Entry | Result:
+    def _read(self, agent_id: str, scope: str | None, value: Any, limits: Limits) -> _Entry | Result:
         try:
             item, text = lessons.read(value, scope)
             is_example = item.final_kind == "example"
@@ -73,6 +74,7 @@ class Importing(Part):
             if self._precedent(agent_id, entry) is None:
                 lessons.check_size(item.final_kind, text, self._agent(agent_id).policy.context_tokens)
                 events.within_limit(encode(text), "item")
+                limits.admit(agent_id, item.scope)
         except InvalidError as error:
             return Result(status="refused", detail=scrub(str(error)))
         return entry

@@ -1,7 +1,7 @@
 """What each group of operations, and each job, works with."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from vitto.curation.agent import Agent
 from vitto.formats import events
@@ -26,11 +26,8 @@ class Part:
     def _agent(self, agent_id: str) -> Agent:
         return self._state.agent(agent_id, self._log.now())
 
-    def _admit(self, agent_id: str, scopes: Iterable[str | None] = (None,)) -> None:
-        """Raises `TooLargeError` if a command would bring one agent or scope too many."""
-        limits = Limits(self._state, self._log.now)
-        for scope in scopes:
-            limits.admit(agent_id, scope)
+    def _new_limits(self) -> Limits:
+        return Limits(self._state, self._log.now)
 
     def _everyone(self) -> list[Agent]:
         return [self._agent(agent_id) for agent_id in self._state.agent_ids()]

@@ -23,7 +23,7 @@ class People(Part):
         self, agent_id: str, lesson: Lesson, scope: str | None, topic: str | None, instruction: str | None
     ) -> replies.ItemView:
         """Twins are looked for once the item is in, so that two taught at the same moment still meet."""
-        self._admit(agent_id, [scope])
+        self._new_limits().admit(agent_id, scope)
         kind: Kind = "knowledge" if lesson.output is None else "example"
         if lesson.output is None:
             text = lessons.statement(lesson.prompt)
@@ -55,7 +55,7 @@ class People(Part):
                 await self._log.submit(Contest(agent_id, item.id, ids))
 
     async def configure(self, agent_id: str, changes: requests.AgentChanges) -> replies.AgentView:
-        self._admit(agent_id)
+        self._new_limits().admit(agent_id, None)
         notes = changes.model_dump(by_alias=False, exclude_unset=True, exclude={"policy", "self_learning_enabled"})
         for name, value in notes.items():
             notes[name] = [scrub(part) for part in value] if isinstance(value, list) else value and scrub(value)

@@ -81,7 +81,7 @@ class Operations(Part):
 
     @cached_property
     def limits(self) -> Limits:
-        return Limits(self._state, self._log.now)
+        return self._new_limits()
 
     @property
     def tracing(self) -> Tracing:

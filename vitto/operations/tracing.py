@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from vitto.errors import InvalidError
-from vitto.formats.traces.cleaning import cleaned, stand_in
+from vitto.formats.traces.cleaning import clean
 from vitto.operations.part import Part
 from vitto.schemas.commands import CountSpans
 from vitto.schemas.records import bounded, encode
@@ -34,19 +33,14 @@ class Tracing(Part):
         return Taken(len(errors), "; ".join(dict.fromkeys(errors)) or CAPTURE_HINT * bool(without_content))
 
     def _by_trace(self, spans: Sequence[Span]) -> tuple[dict[str, list[Span]], list[str]]:
-        traces, errors = defaultdict[str, list[Span]](list), []
-        for span in spans:
-            if subject := self._keys.subject(span.fields.get("subject")):
-                span = replace(span, fields=span.fields | {"subject": subject})
-            try:
-                span = cleaned(span)
-            except InvalidError as error:
-                errors.append(str(error))
-                if substitute := stand_in(span):
-                    traces[span.trace_id].append(substitute)
-            else:
-                traces[span.trace_id].append(span)
+        traces, (kept, errors) = defaultdict[str, list[Span]](list), clean(map(self._without_subject, spans))
+        for span in kept:
+            traces[span.trace_id].append(span)
         return traces, errors
+
+    def _without_subject(self, span: Span) -> Span:
+        subject = self._keys.subject(span.fields.get("subject"))
+        return replace(span, fields=span.fields | {"subject": subject}) if subject else span
 
 
 def _record(trace_id: str, spans: Sequence[Span]) -> bytes:

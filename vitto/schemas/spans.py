@@ -35,6 +35,7 @@ class Span(Value, frozen=True):
     output: tuple[Step, ...] = ()
     raw_input: bool = False  # this and the next: it is some JSON in which no message was found, and so a last resort
     raw_output: bool = False
+    is_cut: bool = False  # some of its messages were lost on the way
 
     @property
     def has_content(self) -> bool:

@@ -38,6 +38,7 @@ class EventReader:
         if topic:
             events.event_type(topic)
         self._topic, self._agent, self._scope, self._columns = topic, agent, scope, columns or Columns()
+        self._traces = Traces(agent)
 
     def fits(self, names: list[str]) -> bool:
         folded = set(map(fold, names))
@@ -52,19 +53,21 @@ class EventReader:
         )
 
     def read(self, pieces: Iterable[Piece]) -> Iterator[Row | Refused | LeftOut]:
-        """Takes the pieces of one file. Each row's value is an `Event`. Those of its traces come last."""
-        traces = Traces(self._agent)
+        """Takes the pieces of one file. Each row's value is an `Event`."""
         for piece in pieces:
             if isinstance(piece, Document):
                 yield attempt(piece.where, partial(self._of_record, piece.text))
             elif isinstance(piece, Row):
-                if not isinstance(taken := attempt(piece.where, partial(traces.take, piece.value)), Row):
+                if not isinstance(taken := attempt(piece.where, partial(self._traces.take, piece.value)), Row):
                     yield taken
                 elif not taken.value:
                     yield attempt(piece.where, partial(self.event, piece.value, piece.in_table))
             else:
                 yield piece
-        for trace_id, tasks in traces.tasks():
+
+    def finish(self) -> Iterator[Row | Refused | LeftOut]:
+        """The tasks of the traces, whose spans may lie in several files."""
+        for trace_id, tasks in self._traces.tasks():
             where = f"trace {trace_id}"
             yield from (attempt(where, partial(self._of_run, task)) for task in tasks)
             yield from [LeftOut(where, "traced without a prompt (is content capture on?)")] * (not tasks)
@@ -107,12 +110,12 @@ class EventReader:
         return events.topic_of({name: True for name in row.own_names if fold(name) in row})
 
     def _owner(self, row: Fields, keep: bool = False) -> dict[str, Any]:
-        """With `keep`, only what the row lacks."""
+        """With `keep`, the agent only if the row lacks one."""
         agent = row.label("agentid" if keep else row.first("agentid", "agent"))
-        own = row.label("scope" if keep else row.first("scope", "tenant"))
+        own = row.label(row.first("scope", "tenant"))
         scope = one_scope(own, self._scope)
         if keep:
-            return present(agentId=None if agent else self._agent, scope=None if own else scope)
+            return present(agentId=None if agent else self._agent, scope=scope)
         return present(agentId=agent or self._agent, scope=scope)
 
 

@@ -12,6 +12,7 @@ from vitto.formats.files.markdown import front_matter
 from vitto.formats.files.rows import Document, LeftOut, Piece, Refused, Row, UnwantedError, attempt
 
 _UNFIT = {"failed", "failure", "error", "cancelled", "canceled", "timeout"}
+_UNFIT |= {"incomplete", "timed_out", "timed out", "aborted", "errored", "running", "pending", "in_progress"}
 _UNFIT |= {"rejected", "retired", "candidate", "review"}
 _STATEMENTS = {"knowledge", "pattern"}
 
@@ -35,6 +36,9 @@ class ItemReader:
                 yield from _knowledge(piece)
             else:
                 yield attempt(piece.where, partial(self._item, piece.value)) if isinstance(piece, Row) else piece
+
+    def finish(self) -> Iterator[Row | Refused | LeftOut]:
+        return iter(())
 
     def _item(self, value: Any) -> dict[str, Any]:
         row = Fields(value)

@@ -1,1 +1,1 @@
-"""Traces as tasks: `otlp` and `langfuse` read spans, and `runs` makes a task of each agent's run."""
+"""Traces as tasks: `otlp` and `langfuse` read spans, `runs` divides them, and `tasks` makes the events."""

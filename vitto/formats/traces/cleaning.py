@@ -18,8 +18,19 @@ from vitto.schemas.wire import MAX_ID_LENGTH
 _LENGTHS = {"user": PROMPT_LENGTH, "tool": TOOL_RESULT_LENGTH}
 
 
-def cleaned(span: Span) -> Span:
-    """Raises `InvalidError` for one that could not become part of a task."""
+def clean(spans: Iterable[Span]) -> tuple[list[Span], list[str]]:
+    """The spans to keep, and why each that is refused is."""
+    kept, errors = [], []
+    for span in spans:
+        try:
+            kept.append(_cleaned(span))
+        except InvalidError as error:
+            errors.append(str(error))
+            kept += filter(None, [_stand_in(span)])
+    return kept, errors
+
+
+def _cleaned(span: Span) -> Span:
     if not (span.trace_id and span.id):
         raise InvalidError("a span has no traceId or no spanId")
     names = span.trace_id, span.id, span.parent_id, span.service, span.agent, span.scope, *span.fields.values()
@@ -34,14 +45,12 @@ def cleaned(span: Span) -> Span:
     return span
 
 
-def stand_in(refused: Span) -> Span | None:
-    """Fails the run of a span that was refused, which would otherwise be learned in part, or without its scope."""
-    with suppress(InvalidError):
-        return cleaned(replace(refused, kind="agent", failed=True, input=(), output=()))
-    with suppress(InvalidError):
-        return cleaned(
-            Span(refused.trace_id, refused.id, refused.parent_id, refused.start, refused.end, "", "agent", True)
-        )
+def _stand_in(refused: Span) -> Span | None:
+    """Makes its run incomplete, which would otherwise be learned in part, or without its scope."""
+    bare = Span(refused.trace_id, refused.id, refused.parent_id, refused.start, refused.end, "")
+    for span in (replace(refused, input=(), output=()), bare):
+        with suppress(InvalidError):
+            return _cleaned(replace(span, is_cut=True))
     return None
 
 

@@ -25,6 +25,9 @@ READ = (
 )
 """No attribute matters but those that start so."""
 
+SHARED = ("service.name", "gen_ai.agent.name", "vitto.scope", "vitto.topic", "vitto.subject")
+"""Those that a resource may state for all its spans."""
+
 UNKNOWN_SERVICE = "unknown_service"
 
 _KINDS: dict[str, SpanKind] = {
@@ -49,6 +52,7 @@ _FIELDS = {
     "success": ("vitto.outcome.success",),
     "score": ("vitto.outcome.score",),
 }
+_INDEXED = ("llm.input_messages.", "gen_ai.prompt.")
 _ENVELOPES = {"role", "messages", "choices", "candidates", "usage"}
 _DEEPEST_KEY = 12
 
@@ -64,6 +68,7 @@ class Recorded(NamedTuple):
     failed: bool
     attributes: Attributes
     events: Sequence[tuple[str, Attributes]] = ()
+    has_dropped: bool = False  # attributes, of which an SDK keeps 128 by default
 
 
 def read(recorded: Recorded) -> Span:
@@ -73,12 +78,15 @@ def read(recorded: Recorded) -> Span:
     asked, answered = _messages(attributes, "user") or asked, _messages(attributes, "assistant") or answered
     stated = (_KINDS.get(str(attributes[key]).lower(), "other") for key in _KIND_KEYS if key in attributes)
     kind = next(stated, "model" if asked or answered or "gen_ai.request.model" in attributes else "other")
-    raw_input = raw_output = False
+    raw_input = raw_output = is_cut = False
     if kind == "tool":
         asked = answered = []
     else:
         given, returned = (parsed(_value(attributes, *_VALUES[role])) for role in _VALUES)
-        asked, answered = asked or find(given, "user"), answered or find(returned, "assistant")
+        whole, is_indexed = find(given, "user"), any(key.startswith(_INDEXED) for key in attributes)
+        is_cut = recorded.has_dropped and is_indexed and not whole
+        asked = whole if whole and (len(whole) > len(asked) or (recorded.has_dropped and is_indexed)) else asked
+        answered = answered or find(returned, "assistant")
         if raw_input := not asked and kind != "model" and _is_data(given):
             asked = [Step("user", as_text(given))]
         if raw_output := not answered and _is_data(returned):
@@ -95,6 +103,7 @@ def read(recorded: Recorded) -> Span:
         output=tuple(answered),
         raw_input=raw_input,
         raw_output=raw_output,
+        is_cut=is_cut,
     )
 
 
@@ -126,7 +135,7 @@ def _event_messages(events: Sequence[tuple[str, Attributes]]) -> tuple[list[Step
         content = parsed(attributes.get("gen_ai.event.content"))
         body = content if isinstance(content, dict) else dict(attributes)
         if name == "gen_ai.choice" and str(body.get("index") or 0) == "0":
-            answered += find(body.get("message"), "assistant") or find(body, "assistant")
+            answered += find(body.get("message"), "assistant") or find(body | {"role": "assistant"}, "assistant")
         elif name.startswith("gen_ai.") and name.endswith(".message"):
             (answered if answered else asked).extend(find(body | {"role": name.split(".")[1]}, "user"))
     return asked, answered

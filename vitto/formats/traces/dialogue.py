@@ -13,13 +13,13 @@ def dialogue(spans: list[Span]) -> list[Step]:
     A frame knows what the run was asked and what it gave back. Its model calls know the steps between.
     """
     calls = sorted((span for span in spans if span.kind == "model" and span.has_content), key=lambda span: span.end)
-    frames = [span for span in spans if span.kind != "model" and own(span.input)]
-    frame = next((span for span in frames if not span.raw_input), None)
+    frames = [span for span in spans if span.kind != "model" and _is_clean(own(span.input))]
+    frame = next(filter(is_frame, frames), None)
     if frame is None and not any(own(call.input) for call in calls):
         frame = next(iter(frames), None)
     asked = own(frame.input) if frame else []
     steps = _thread(calls, asked) or (asked and [*asked, *(calls[-1].output if calls else ())])
-    if not steps:
+    if not _is_clean(steps):
         return []
     is_told = any(call.output for call in calls)
     if frame and not (frame.raw_output and is_told) and (answer := _answer(frame.output)):
@@ -30,6 +30,11 @@ def dialogue(spans: list[Span]) -> list[Step]:
     return steps
 
 
+def is_frame(span: Span) -> bool:
+    """Whether it says what a run was asked."""
+    return span.kind != "model" and not span.raw_input and _is_clean(own(span.input))
+
+
 def own(steps: Iterable[Step]) -> list[Step]:
     """From the first user message on, and without the examples that Vitto served."""
     kept, is_own = [], False
@@ -37,6 +42,11 @@ def own(steps: Iterable[Step]) -> list[Step]:
         is_own = not step.content.startswith(EXAMPLE_MARK) if step.role == "user" else is_own
         kept += [step] * is_own
     return kept
+
+
+def _is_clean(steps: list[Step]) -> bool:
+    """Served examples that were joined into one text with the prompt can't be told from it."""
+    return bool(steps) and not any(EXAMPLE_MARK.strip() in step.content for step in steps if step.role == "user")
 
 
 def _thread(calls: list[Span], asked: list[Step]) -> list[Step]:

@@ -27,6 +27,7 @@ _WRAPPERS = {
     "function_response": "tool_result",
     "functionResponse": "tool_result",
 }
+_PARTS = {"text", "input_text", "output_text", "image", "input_image", "image_url", "input_file", "blob"}
 _UNSAID = {"reasoning", "thinking", "redacted_thinking"}
 _MARKS = {"image": "[image]", "audio": "[audio]"} | dict.fromkeys(["file", "document", "blob", "uri"], "[file]")
 
@@ -52,12 +53,13 @@ def find(value: Any, role: str) -> list[Step]:
     return []
 
 
-def _messages(value: Any, role: str) -> Iterator[Step]:
+def _messages(value: Any, role: str, is_all: bool = True) -> Iterator[Step]:
+    """`is_all`: there is nothing beside the value. If there is, an answer is structured output, and no bare text."""
     if isinstance(value, list):
         for each in value:
-            yield from _messages(each, role) if isinstance(each, list | dict) else ()
+            yield from _messages(each, role, is_all and len(value) == 1) if isinstance(each, list | dict) else ()
     elif isinstance(value, str):
-        yield from [Step(role, value)] * bool(value.strip())
+        yield from [Step(role, value)] * bool(value.strip() and (is_all or role == "user"))
     elif not isinstance(value, dict):
         return
     elif stated := _ROLES.get(str(value.get("role") or (value.get("type") if "content" in value else "")).lower()):
@@ -66,13 +68,13 @@ def _messages(value: Any, role: str) -> Iterator[Step]:
         yield from _message("assistant", {"parts": [value]})
     elif alternatives := _first(value, *_ALTERNATIVES):
         yield from _messages(alternatives[:1] if isinstance(alternatives, list) else alternatives, role)
-    elif value.get("tool_calls") or "parts" in value:
+    elif (
+        value.get("tool_calls") or "parts" in value or ("finish_reason" in value and type(value.get("content")) is str)
+    ):
         yield from _message(role, value)
     else:
-        # An answer that has further fields is structured output, and is kept whole.
-        is_wrapped = role == "user" or len(value) == 1 or value.get("object") == "response"
-        keys = *_HOLDERS, *(_NAMED_FOR[role] if is_wrapped else ())
-        held = (list(_messages(parsed(value[key]), role)) for key in keys if value.get(key))
+        keys, is_alone = (key for key in (*_HOLDERS, *_NAMED_FOR[role]) if value.get(key)), is_all and len(value) == 1
+        held = (list(_messages(parsed(value[key]), role, is_alone)) for key in keys)
         yield from next(filter(None, held), ())
 
 
@@ -94,7 +96,7 @@ def _message(role: str, message: Mapping[str, Any]) -> Iterator[Step]:
     for part in parts:
         if isinstance(part, dict) and _kind(part) in _CALLS:
             calls.append(_call(part))
-        elif part not in results:
+        elif not (isinstance(part, dict) and _kind(part) in _RESULTS):
             words.append(_words(part))
     extra = message.get("additional_kwargs")
     listed = parsed(message.get("tool_calls") or (isinstance(extra, dict) and extra.get("tool_calls")))
@@ -123,17 +125,23 @@ def _words(part: Any) -> str:
         return as_text(part)
     if _kind(part) in _UNSAID or part.get("thought") is True:
         return ""
-    named = f"{_kind(part)} {part.get('modality', '')} {'file' * bool(_first(part, 'inline_data', 'inlineData'))}"
-    if mark := next((mark for word, mark in _MARKS.items() if word in named), None):
+    if mark := _MARKS.get(str(part.get("modality"))) or _mark(part):
         return mark
     text = _first(part, "text", "content") if "text" in part or _kind(part) == "text" else part
     return "" if text is None else as_text(text)
 
 
+def _mark(part: Mapping[str, Any]) -> str | None:
+    words = _kind(part).replace("-", "_").split("_") + ["file"] * bool(_first(part, "inline_data", "inlineData"))
+    return next((_MARKS[word] for word in words if word in _MARKS), None)
+
+
 def _result_text(returned: Any) -> str:
-    if isinstance(returned, list) and all(isinstance(part, dict) and _kind(part) for part in returned):
-        return "\n".join(_words(_unwrapped(part)) for part in returned)
-    return "" if returned is None else _words(returned) if isinstance(returned, dict) else as_text(returned)
+    """A tool's own data stays as it is, whatever its fields are called."""
+    parts = [_unwrapped(part) for part in returned] if isinstance(returned, list) else []
+    if parts and all(isinstance(part, dict) and _kind(part) in _PARTS for part in parts):
+        return "\n".join(map(_words, parts))
+    return "" if returned is None else as_text(returned)
 
 
 def _call(call: Mapping[str, Any]) -> ToolCall:

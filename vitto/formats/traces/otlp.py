@@ -13,6 +13,7 @@ from vitto.errors import InvalidError, TooLargeError
 from vitto.formats.traces import conventions
 from vitto.formats.traces.conventions import Recorded
 from vitto.schemas.spans import Span
+from vitto.schemas.wire import MAX_ID_LENGTH
 
 MOST_SPANS = 100_000
 
@@ -46,6 +47,7 @@ class _Span(_Described):
     start_time_unix_nano: int = 0
     end_time_unix_nano: int = 0
     status: _Status | None = None
+    dropped_attributes_count: int = 0
     events: list[_Described] = []
 
 
@@ -87,13 +89,18 @@ def _spans(resources: Sequence[Any], value_of: Callable[[Any], Any]) -> Iterator
     if sum(len(scope.spans) for resource in resources for scope in resource.scope_spans) > MOST_SPANS:
         raise TooLargeError(f"It has over {MOST_SPANS:,} spans. Send smaller batches.")
     for resource in resources:
-        shared = attributes(resource.resource)
+        shared = {key: value for key, value in attributes(resource.resource).items() if key in conventions.SHARED}
+        if any(len(str(value)) > MAX_ID_LENGTH for value in shared.values()):
+            raise InvalidError(f"a resource's service, agent or vitto attributes are over {MAX_ID_LENGTH} characters")
         for span in (span for scope in resource.scope_spans for span in scope.spans):
             ids = _hex(span.trace_id), _hex(span.span_id), _hex(span.parent_span_id) or None
             events = [(event.name, attributes(event, ("",))) for event in span.events if event.name != "exception"]
-            times = (min(max(time, 0), 2**63 - 1) for time in (span.start_time_unix_nano, span.end_time_unix_nano))
-            failed = span.status is not None and span.status.code in _ERROR
-            yield conventions.read(Recorded(*ids, next(times), next(times), failed, shared | attributes(span), events))
+            start, end = (min(max(time, 0), 2**63 - 1) for time in (span.start_time_unix_nano, span.end_time_unix_nano))
+            failed, has_dropped = (
+                span.status is not None and span.status.code in _ERROR,
+                span.dropped_attributes_count > 0,
+            )
+            yield conventions.read(Recorded(*ids, start, end, failed, shared | attributes(span), events, has_dropped))
 
 
 def _hex(given: bytes | str | None) -> str:
