@@ -31,6 +31,7 @@ from vitto.plugins.built_in import BUILT_IN
 from vitto.plugins.discovery import installed, registered
 from vitto.settings import Settings
 from vitto.streams import restoring
+from vitto.streams.app import end
 from vitto.streams.broker import built_in_broker
 from vitto.streams.cluster import Cluster
 
@@ -174,17 +175,9 @@ async def _run(
                 f"Kafka at {cluster.servers} stopped answering. Start it, and then Vitto, again."
             ) from None
     finally:
-        await _end_other_tasks()
+        await end(asyncio.all_tasks() - {main})  # Faust may still be waiting for a Kafka that is away
     if failure is not None:
         raise failure
-
-
-async def _end_other_tasks() -> None:
-    """Faust's services swallow a cancellation, and go on to wait for a Kafka that may be away."""
-    while others := asyncio.all_tasks() - {asyncio.current_task()}:
-        for task in others:
-            task.cancel()
-        await asyncio.wait(others, timeout=0.05)
 
 
 async def _answer(

@@ -16,7 +16,7 @@ from faust.types import TP
 from tests.harness import admin, create_topic, produce, producer
 from vitto.streams.app import Streams
 from vitto.streams.cluster import Cluster
-from vitto.streams.overrides import Batch
+from vitto.streams.overrides import Batch, close_consumer
 
 
 def on_a_loop(test):
@@ -295,3 +295,40 @@ async def test_the_start_does_not_wait_for_tables(running, topic, monkeypatch):
     monkeypatch.setattr(TableManager, "sleep", note)
     async with running(topic):
         assert naps == []
+
+
+@on_a_loop
+async def test_a_task_that_swallows_its_cancellation_holds_up_no_stop(running, topic):
+    swallowed = []
+
+    async def stubborn():
+        try:
+            await asyncio.Future()
+        except asyncio.CancelledError as error:
+            swallowed.append(error)
+        await asyncio.Future()
+
+    async with asyncio.timeout(60), running(topic) as streams:
+        streams.background(stubborn())
+        await asyncio.sleep(0)
+    assert len(swallowed) == 1
+
+
+@on_a_loop
+async def test_a_cancellation_that_nobody_asked_for_is_the_fault(running, topic):
+    async def cut_off():
+        raise asyncio.CancelledError
+
+    async with running(topic) as streams:
+        streams.background(cut_off())
+        await until(streams.fault.done)
+    assert "nobody had asked" in str(streams.fault.result())
+
+
+@on_a_loop
+async def test_closing_a_consumer_raises_no_cancellation_and_leaves_nothing_running(server):
+    consumer = Cluster(server.kafka).consumer()
+    await consumer.start()
+    consumer._fetcher._pending_tasks.add(asyncio.create_task(asyncio.sleep(60)))  # as is a fetch that backs off
+    await close_consumer(consumer)
+    assert consumer._client._sync_task is None

@@ -1,7 +1,7 @@
 """The Faust app, set up so that a fault stops the worker instead of skipping a batch."""
 
 import asyncio
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -13,6 +13,7 @@ from vitto.streams.overrides import App, Batch, Consumer, LastingChannel, Ledger
 
 SESSION_TIMEOUT = 6  # the least that a broker allows by default
 _STOP_SECONDS = 2  # to leave the group in. Failing that, the others wait for the session time-out
+_CANCEL_AGAIN_SECONDS = 0.2
 
 T = TypeVar("T")
 
@@ -74,7 +75,7 @@ class Streams:
         return cast(Callable[[T], Awaitable[None]], channel.put)
 
     def background(self, work: Coroutine[Any, Any, None]) -> None:
-        self._tasks.append(asyncio.create_task(self._guarded(work)))
+        self._tasks.append(asyncio.create_task(self._guarded(_unless_called_off(work))))
 
     def owned(self, topic: str) -> frozenset[int]:
         return frozenset(tp.partition for tp in self.app.consumer.assignment() if tp.topic == self._cluster.name(topic))
@@ -95,9 +96,7 @@ class Streams:
         task.result()
 
     async def stop(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await end(self._tasks)
         if self.app.started:
             await asyncio.wait([asyncio.ensure_future(self.app.stop())], timeout=_STOP_SECONDS)
 
@@ -121,6 +120,22 @@ class Streams:
         while not self.app.crashed:
             await asyncio.sleep(0.5)
         raise RuntimeError("The Faust app crashed.") from self.app.crash_reason
+
+
+async def end(tasks: Iterable[asyncio.Task[Any]]) -> None:
+    """Cancels them until they have ended, since Faust, aiokafka and others can each swallow a cancellation."""
+    while tasks := [task for task in tasks if task.cancel()]:
+        await asyncio.wait(tasks, timeout=_CANCEL_AGAIN_SECONDS)
+
+
+async def _unless_called_off(work: Awaitable[None]) -> None:
+    """A cancellation that escapes from a library would otherwise end the work, with nobody the wiser."""
+    try:
+        await work
+    except asyncio.CancelledError as error:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        raise RuntimeError("A task of the worker was cancelled, and nobody had asked for that.") from error
 
 
 def _credentials(cluster: Cluster) -> Credentials | None:

@@ -6,6 +6,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from functools import partial
 from zlib import crc32
 
 from aiokafka import AIOKafkaConsumer
@@ -25,6 +26,7 @@ from vitto.streams import topics
 from vitto.streams.cluster import Cluster
 from vitto.streams.follower import Follower
 from vitto.streams.outbox import Outbox
+from vitto.streams.overrides import close_consumer
 from vitto.streams.rereader import Rereader
 from vitto.streams.topics import DEAD_LETTERS, INBOX
 from vitto.streams.writer import Pair, Writer
@@ -42,10 +44,7 @@ async def connected(
     cluster: Cluster, partitions: int, projections: Projections, read_only: bool = False
 ) -> AsyncIterator["KafkaLog"]:
     async with AsyncExitStack() as stack:
-
-        async def consumer(**options: object) -> AIOKafkaConsumer:
-            return await stack.enter_async_context(cluster.consumer(**options))
-
+        consumer = partial(_consumer, cluster, stack)
         writer = await stack.enter_async_context(aclosing(Writer(cluster)))
         admin = await stack.enter_async_context(cluster.admin())
         asker = await consumer(isolation_level="read_committed")
@@ -129,7 +128,7 @@ class KafkaLog:
         options = {"isolation_level": "read_committed", "auto_offset_reset": "earliest", "fetch_max_wait_ms": 10}
         async with AsyncExitStack() as stack:
             async with _within(WRITE_SECONDS, failure):
-                reader = await stack.enter_async_context(self._cluster.consumer(**options))
+                reader = await _consumer(self._cluster, stack, **options)
             reader.assign([tp])
             reader.seek(tp, position := span.start)
             while position < span.stop:
@@ -261,6 +260,13 @@ class ReadOnlyLog(KafkaLog):
 
     async def _submit(self, partition: int, commands: Sequence[Command]) -> None:
         raise ReadOnlyError
+
+
+async def _consumer(cluster: Cluster, stack: AsyncExitStack, **options: object) -> AIOKafkaConsumer:
+    consumer = cluster.consumer(**options)
+    stack.push_async_callback(close_consumer, consumer)
+    await consumer.start()
+    return consumer
 
 
 @asynccontextmanager

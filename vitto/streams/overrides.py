@@ -66,6 +66,18 @@ async def close_producer(producer: AIOKafkaProducer, patience: float) -> None:
             sender.cancel()  # the first time, it went on to wait for its requests
 
 
+async def close_consumer(consumer: AIOKafkaConsumer) -> None:
+    """aiokafka's `stop` may swallow its caller's cancellation, and may raise one of its own while Kafka is away."""
+
+    async def close() -> None:
+        try:
+            await consumer.stop()
+        except asyncio.CancelledError:
+            await consumer._client.close()
+
+    await asyncio.shield(close())
+
+
 class _DaemonThread(WorkerThread):
     """While Kafka is away, the consumer's thread may never end, and must not keep the process alive."""
 
