@@ -1,6 +1,7 @@
 """Runs three workers under load and faults, and exits with 0 only if the checker finds nothing."""
 
 import argparse
+import math
 import os
 import pickle
 import secrets
@@ -60,9 +61,10 @@ def report(figures, findings):
 def _options():
     parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
     parser.add_argument("--faults", type=int, default=30, help="how many faults to inflict (30)")
+    parser.add_argument("--minutes", type=float, default=math.inf, help="begin no fault after this long")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="fixes the load and the faults")
     parser.add_argument(
-        "--rate", type=float, default=20, help="tasks a second, which the rest of the load follows (20)"
+        "--rate", type=float, default=15, help="tasks a second, which the rest of the load follows (15)"
     )
     parser.add_argument("--no-model", dest="model", action="store_false", help="set no model, and use no Redis")
     parser.add_argument("--no-mount", dest="mount", action="store_false", help="limit file sizes instead of mounting")

@@ -63,7 +63,7 @@ class Faults:
             self._begun.append(self._meanwhile[kind.split()[0]].submit(lasting[kind], seconds))
             return
         # A worker that finds no Kafka at its start exits, and is meant to.
-        ready = self._cluster.revive(None if kind.startswith(("broker", "writes", "join")) else 2)
+        ready = self._cluster.revive(None if kind.startswith(("broker", "writes")) else 2)
         time.sleep(self._random.uniform(0.2, 1))
         victim, witness = self._random.sample(ready, 2)
         getattr(self, f"_{kind.replace(' ', '_')}")(victim, partial(self._probe.measure, kind, witness))

@@ -131,6 +131,8 @@ class Load:
         outcomes = self._random.choices(_REPORTS, k=self._random.choice([0, 0, 0, 0, 0, 1, 1, 2]))
         if corrected:
             outcomes = [_FAILURE | {"correction": f"{phrase(self._random, 4)} {quoting}".strip()}]
+        elif self._chance(0.08):  # so late that the task has been judged, whatever faults came between
+            self._send(self._random.randrange(50, 150), OUTCOMES, self._report(task, _FAILURE, later=5))
         for later, outcome in enumerate(outcomes, 1):
             self._repeat(0 if start else self._delay(), OUTCOMES, self._report(task, outcome, later))
 

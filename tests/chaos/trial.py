@@ -17,7 +17,7 @@ from tests.chaos.traffic import Traffic
 from tests.harness import VITTO
 from tests.model_server import ModelServer
 
-DOLLARS_A_FAULT = 0.2  # so that the judge has used up its share towards the end
+DOLLARS_A_FAULT = 0.18  # so that the judge has used up its share towards the end
 CALLS_A_MINUTE, CALLS_AT_ONCE = 240, 4
 
 _PATIENCE_SECONDS = 120
@@ -44,7 +44,7 @@ def run(folder, options):
             probe = Probe(broker.servers, traffic.sent)
             try:
                 with Faults(random, cluster, broker, probe, redis, provider, traffic.sent) as faults:
-                    _inflict(faults, schedule(random, options.faults, options.model), model)
+                    _inflict(faults, schedule(random, options.faults, options.model), model, options.minutes)
                 cluster.revive()
                 provider.mood = "answers"
                 stalls = traffic.finish(_PATIENCE_SECONDS)
@@ -70,11 +70,12 @@ def run(folder, options):
     }
 
 
-def _inflict(faults, kinds, model):
+def _inflict(faults, kinds, model, minutes):
     """A run proves little of the fence until a freeze has caught a commit, so more follow if none has."""
+    deadline = time.monotonic() + 60 * minutes
     time.sleep(3)  # the first fault needs work to interrupt
     for number, kind in enumerate([*kinds, *["freeze"] * _MOST_FREEZES_MORE], 1):
-        if number > len(kinds) and faults.caught:
+        if (number > len(kinds) or time.monotonic() > deadline) and faults.caught:
             return
         print(f"{time.strftime('%X')} fault {number}: {kind}" + (f", with ${model.bill:.2f} billed" if model else ""))
         faults.inflict(kind)

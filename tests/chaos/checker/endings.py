@@ -88,11 +88,13 @@ def _contradictions(item, payload, success, score, policy, content, has_judge):
         yield "and was never judged"
 
 
-def items(sent, fold, content):
+def items(sent, fold, content, now):
+    """While the judge is behind, a candidate that the rates have a place for needs none in the pool."""
     for agent in fold.agents.values():
         pooled = (item for item in agent.having("candidate") if item["source"] == SELF_LEARNED)
-        waiting, size = sum(not item["trial"] for item in pooled), sent.policy(agent.id)["poolSize"]
-        if waiting > size:
+        trials, policy = [bool(item["trial"]) for item in pooled], sent.policy(agent.id)
+        waiting, size = trials.count(False), policy["poolSize"]
+        if waiting > size + any(trials) * limits.free_places(agent, policy, now):
             yield "limit", f"{agent.id}: {waiting} candidates in a pool of {size}"
         for item in agent.having(*LIVE):
             for part in ("text", "vector") if item["status"] in ADMITTED else ("text",):

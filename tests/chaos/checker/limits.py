@@ -51,9 +51,13 @@ def wait(agent, item, policy, scoped, has_judge, now):
             return cap
     elif not trial and len(agent.having("review")) >= policy["reviewQueueSize"]:
         return "review-full"
-    if not trial and any(agent.places[window] >= policy[window[0]] for window in windows(now)):
+    if not trial and free_places(agent, policy, now) <= 0:
         return "rate"
     return "budget" if any(other["trial"] for other in agent.having("candidate")) else None
+
+
+def free_places(agent, policy, now):
+    return min(policy[window[0]] - agent.places[window] for window in windows(now))
 
 
 def _cap_passed(active, topic, policy):
