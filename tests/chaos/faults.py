@@ -38,7 +38,7 @@ def schedule(random, faults, has_model):
 
 class Faults:
     def __init__(self, random, cluster, broker, probe, redis, provider, sent):
-        self.done = Counter()
+        self.done, self.statuses = Counter(), Counter()  # the second, of the workers that a full disk ended
         self.caught = 0  # the freezes that hit a commit under way
         self.without_redis = []  # from when to when
         self._random, self._cluster, self._broker, self._probe = random, cluster, broker, probe
@@ -136,6 +136,7 @@ class Faults:
             if not _verifies(victim):
                 self._cluster.crashes.append(f"{victim.folder.name} went on after a full disk, with a wrong state")
             return
+        self.statuses[victim.process.returncode] += 1
         self._note_giving_up(victim)
         await_takeover(time.monotonic())
         if not by_request:

@@ -65,6 +65,7 @@ def run(folder, options):
     return evidence, {
         **{f"faults: {kind}": times for kind, times in sorted(faults.done.items())},
         f"disks that fill up with {' or '.join({disk.error for disk in cluster.disks.values()})}": len(cluster.disks),
+        **{f"exits on a full disk with status {status}": times for status, times in faults.statuses.items()},
         "freezes that caught a commit under way": faults.caught,
         **{f"calls on which the model {mood}": times for mood, times in sorted(provider.did.items())},
     }
