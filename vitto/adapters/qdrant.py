@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -14,7 +15,7 @@ from msgspec.json import decode
 from vitto.adapters.embeddings import DIMENSIONS, Array
 from vitto.schemas.records import encode
 
-_DENSE, _WORDS, _SHELF, _ITEM = "dense", "words", "shelf", "item"
+_DENSE, _WORDS, _SHELF, _ITEM, _FACETS = "dense", "words", "shelf", "item", "facets"
 _MAX_WORDS_TEXT = 4000
 _PAGE = 256
 
@@ -28,12 +29,23 @@ class Shelf(NamedTuple):
     kind: str = "example"
 
 
+@dataclass(frozen=True)
+class Facets:
+    """The points that have a facet from each group, whatever their shelves. For people, who see every scope."""
+
+    groups: Sequence[Sequence[str]]
+
+
+Among = Sequence[Shelf] | Facets
+
+
 class Point(NamedTuple):
     id: str
     shelves: Sequence[Shelf]
     vector: Array
     text: str
     item_id: str | None = None  # the item that a hit on it stands for, if not `id`
+    facets: Sequence[str] = ()
 
 
 class Hit(NamedTuple):
@@ -47,6 +59,7 @@ class Stored(NamedTuple):
     item_id: str
     shelves: frozenset[Shelf]
     vector: Array
+    facets: frozenset[str]
 
 
 class EdgeIndex:
@@ -66,7 +79,7 @@ class EdgeIndex:
                     _DENSE: point.vector.tolist(),
                     _WORDS: self._bm25.embed_document(point.text[-_MAX_WORDS_TEXT:]),
                 },
-                {_SHELF: list(map(_label, point.shelves)), _ITEM: point.item_id},
+                {_SHELF: list(map(_label, point.shelves)), _ITEM: point.item_id, _FACETS: list(point.facets)},
             )
             for point in points
         ]
@@ -78,7 +91,7 @@ class EdgeIndex:
             self._update(edge.UpdateOperation.delete_points([UUID(item_id) for item_id in ids]))
 
     def nearest(
-        self, shelves: Sequence[Shelf], vector: Array, limit: int, least: float, without: Sequence[str] = ()
+        self, shelves: Among, vector: Array, limit: int, least: float, without: Sequence[str] = ()
     ) -> list[Hit]:
         """An exact search, since a missed neighbour would be a twin admitted."""
         request = edge.QueryRequest(
@@ -91,9 +104,7 @@ class EdgeIndex:
         )
         return _best_of_each(Hit(_item_id(point), point.score) for point in self._shard.query(request))
 
-    def matching(
-        self, shelves: Sequence[Shelf], text: str, vector: Array, limit: int, without: Sequence[str] = ()
-    ) -> list[Hit]:
+    def matching(self, shelves: Among, text: str, vector: Array, limit: int, without: Sequence[str] = ()) -> list[Hit]:
         """The best by BM25, each with its cosine to `vector` too."""
         request = edge.QueryRequest(
             limit,
@@ -120,6 +131,7 @@ class EdgeIndex:
                     _item_id(r),
                     frozenset(Shelf(*decode(s)) for s in r.payload[_SHELF]),
                     np.array(r.vector[_DENSE], np.float32),
+                    frozenset(r.payload[_FACETS]),
                 )
                 for r in records
             ]
@@ -175,7 +187,8 @@ def _create(folder: Path) -> edge.EdgeShard:
         sparse_vectors={_WORDS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
     )
     shard = edge.EdgeShard.create(str(folder), config)
-    shard.update(edge.UpdateOperation.create_field_index(_SHELF, edge.PayloadSchemaType.Keyword))
+    for field in (_SHELF, _FACETS):
+        shard.update(edge.UpdateOperation.create_field_index(field, edge.PayloadSchemaType.Keyword))
     return shard
 
 
@@ -187,15 +200,16 @@ def _label(shelf: Shelf) -> str:
     return encode(tuple(shelf)).decode()
 
 
-def _on(shelves: Sequence[Shelf], without: Sequence[str]) -> edge.Filter:
+def _on(shelves: Among, without: Sequence[str]) -> edge.Filter:
+    field, groups = (_FACETS, shelves.groups) if isinstance(shelves, Facets) else (_SHELF, [list(map(_label, shelves))])
     return edge.Filter(
-        must=[edge.FieldCondition(_SHELF, match=edge.MatchAny([_label(s) for s in shelves]))],
+        must=[edge.FieldCondition(field, match=edge.MatchAny(list(group))) for group in groups] or None,
         must_not=[edge.HasIdCondition({UUID(item_id) for item_id in without})] if without else None,
     )
 
 
-def _payload(shelves: Sequence[Shelf]) -> list[str] | bool:
-    return [_ITEM] if any(shelf.kind != "example" for shelf in shelves) else False
+def _payload(shelves: Among) -> list[str] | bool:
+    return [_ITEM] if isinstance(shelves, Facets) or any(shelf.kind != "example" for shelf in shelves) else False
 
 
 def _item_id(point: Any) -> str:

@@ -5,17 +5,22 @@ from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 
 from vitto.curation import work
+from vitto.curation.agent import Agent
 from vitto.errors import NotFoundError
 from vitto.operations.part import Part
 from vitto.plugins.runner import Runner
-from vitto.projections import agents, agreement, documents, fates, items, journal, spending, stories
+from vitto.projections import agents, agreement, documents, fates, finding, items, journal, spending, stories
+from vitto.projections.hindrances import hindrances
+from vitto.projections.pages import page_of
 from vitto.schemas import replies, requests
 from vitto.schemas.costs import DOLLAR
 from vitto.schemas.inbox import DEAD_LETTERS, NO_AGENT
+from vitto.schemas.insights import Hindrance
 from vitto.schemas.items import SELF_LEARNED
 from vitto.schemas.replay import OPEN, REPLAYS
 
 _COUNTED_JOBS = 10_000  # for one agent
+_MOST_MEMORIES = 1000
 
 
 class Queries(Part):
@@ -67,7 +72,7 @@ class Queries(Part):
             models=[spending.model_status(budget, name) for name in defaults.all_models],
             plugins=self._plugin_statuses(),
             lag=lag,
-            learning=self._learning(agents.learning(self._state, everyone, now)),
+            learning=agents.learning(self._state, self._hindrances(everyone)),
         )
 
     async def self_learning_stats(self) -> replies.SelfLearningStats:
@@ -83,7 +88,10 @@ class Queries(Part):
         ):
             return await self.examples(requests.ItemQuery(**dict(query), kind="memory"))
         await self._log.catch_up()
-        return await items.search_memories(self._state, self._index, query, query.q, self._log.now())
+        asked = requests.SearchQuery(**dict(query) | {"kind": "memory", "status": "active"})
+        found = await finding.by_meaning(self._state, self._index, asked, _MOST_MEMORIES, self._log.now())
+        memories = [each.item for each in found.items]
+        return replies.Page[replies.ItemView](items=memories, total=found.total, next_cursor=found.next_cursor)
 
     async def validation_candidates(self, agent_id: str, query: requests.PageQuery) -> replies.Page[replies.ItemView]:
         await self._log.catch_up()
@@ -91,8 +99,15 @@ class Queries(Part):
 
     async def review_queue(self, query: requests.AgentQuery) -> replies.Page[replies.ItemView]:
         await self._log.catch_up()
-        everyone = [self._agent(query.agent_id)] if query.agent_id else [*self._everyone(), self._agent(NO_AGENT)]
-        return items.review_queue(self._state, everyone, query)
+        return items.review_queue(self._state, self._reviewed(query.agent_id), query)
+
+    async def quarantine(self, query: requests.AgentQuery) -> replies.Page[replies.ItemView]:
+        await self._log.catch_up()
+        return items.review_queue(self._state, self._reviewed(query.agent_id), query, quarantined=True)
+
+    async def hindrances(self, query: requests.PageQuery) -> replies.Page[Hindrance]:
+        await self._log.catch_up()
+        return page_of(self._hindrances(self._everyone()), query)
 
     async def judge_agreement(self, agent_id: str | None, scope: str | None) -> replies.JudgeAgreement:
         await self._log.catch_up()
@@ -137,9 +152,12 @@ class Queries(Part):
             runner.last_error if is_shown else "it failed. The cause is not shown, since it may quote what was erased."
         )
 
-    def _learning(self, learning: replies.Learning) -> replies.Learning:
-        paused = (runner for runner in self._plugins.runners.values() if runner.is_paused)
-        learning.notices += [
-            f"The plugin {runner.id} is paused, because {self._last_error(runner)}" for runner in paused
+    def _hindrances(self, everyone: list[Agent]) -> list[Hindrance]:
+        return hindrances(self._state, everyone, self._log.now()) + [
+            Hindrance(cause="plugin", detail=f"The plugin {runner.id} is paused, because {self._last_error(runner)}")
+            for runner in self._plugins.runners.values()
+            if runner.is_paused
         ]
-        return learning
+
+    def _reviewed(self, agent_id: str | None) -> list[Agent]:
+        return [self._agent(agent_id)] if agent_id else [*self._everyone(), self._agent(NO_AGENT)]

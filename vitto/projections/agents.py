@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 
 from vitto.curation.agent import Agent
 from vitto.curation.windows import DAY
-from vitto.projections import effects, spending
+from vitto.projections import effects
 from vitto.projections.fates import explain_wait, guarded, switched_off
+from vitto.projections.hindrances import HELD_BY, hindrances
 from vitto.projections.pages import slice_of
 from vitto.projections.state import State
 from vitto.schemas.inbox import NO_AGENT
-from vitto.schemas.items import Wait
+from vitto.schemas.insights import Hindrance
 from vitto.schemas.replies import (
     AgentView,
     Blocker,
@@ -24,17 +25,6 @@ from vitto.schemas.replies import (
     SelfLearningStats,
 )
 from vitto.schemas.requests import PageQuery
-
-_NAMED_AGENTS = 5
-_HELD_BY: dict[Wait, str] = {
-    "no-verdict": "a verdict",
-    "budget": "the next day's budget",
-    "rate": "a place in the next hour or day",
-    "cap": "room under the cap on self-learned examples",
-    "topic-cap": "room under the cap on one topic",
-    "review-full": "room in the review queue",
-    "paused": "self-learning to be switched on or resumed",
-}
 
 
 def agent_view(state: State, agent: Agent, scope: str | None = None) -> AgentView:
@@ -64,12 +54,15 @@ def agent_view(state: State, agent: Agent, scope: str | None = None) -> AgentVie
 
 def list_agents(state: State, query: PageQuery, now: int) -> Page[AgentView]:
     """In order of id. With a scope, those that have an item in it."""
-    agents, scope = [state.agent(agent_id, now) for agent_id in state.agent_ids()], query.scope or None
-    if scope:
-        agents = [agent for agent in agents if any(dict(corpus_counts([agent], scope)).values())]
+    scope = query.scope or None
+    agents = in_scope([state.agent(agent_id, now) for agent_id in state.agent_ids()], scope)
     page, cursor = slice_of(agents, query, lambda agent: agent.id, str)
     views = [agent_view(state, agent, scope) for agent in page]
     return Page[AgentView](items=views, total=len(agents), next_cursor=cursor)
+
+
+def in_scope(agents: list[Agent], scope: str | None) -> list[Agent]:
+    return [agent for agent in agents if not scope or any(dict(corpus_counts([agent], scope)).values())]
 
 
 def corpus_counts(agents: list[Agent], scope: str | None = None) -> CorpusCounts:
@@ -99,27 +92,9 @@ def event_counts(state: State) -> EventCounts:
     )
 
 
-def learning(state: State, agents: list[Agent], now: int) -> Learning:
-    notices = spending.notices(state.budget, state.defaults, now)
-    if not state.defaults.self_learning:
-        notices.insert(0, switched_off(state.agent("", 0)))
-    elif off := sorted(agent.id for agent in agents if not agent.learning):
-        named = ", ".join(off[:_NAMED_AGENTS]) + (" and others" if len(off) > _NAMED_AGENTS else "")
-        notices.insert(0, f"Self-learning is off for {named}, because selfLearningEnabled is false.")
-    paused = sorted((agent for agent in agents if agent.watch.phase != "watching"), key=lambda agent: agent.id)
-    notices += [f"{agent.id}: {guarded(agent)}" for agent in paused[:_NAMED_AGENTS]]
-    if others := len(paused[_NAMED_AGENTS:]):
-        notices.append(f"The regression guard has paused {others:,} more agents.")
-    if misjudged := sum(agent.corpus.misjudged for agent in agents):
-        notices.append(f"Candidates that the judge gave no usable score: {misjudged:,}. The log has the cause.")
-    waiting = Counter[Wait | None]()
-    for agent in agents:
-        for lane, size in agent.corpus.lanes().items():
-            waiting[agent.wait(lane)] += size
-    notices += [f"Waiting for {what} ({wait}): {waiting[wait]:,}." for wait, what in _HELD_BY.items() if waiting[wait]]
-    return Learning(
-        enabled=state.defaults.self_learning, judge=", ".join(state.defaults.judges) or None, notices=notices
-    )
+def learning(state: State, held_back_by: list[Hindrance]) -> Learning:
+    judge, notices = ", ".join(state.defaults.judges) or None, [hindrance.detail for hindrance in held_back_by]
+    return Learning(enabled=state.defaults.self_learning, judge=judge, notices=notices)
 
 
 def self_learning_stats(state: State, agents: list[Agent], now: int) -> SelfLearningStats:
@@ -132,7 +107,7 @@ def self_learning_stats(state: State, agents: list[Agent], now: int) -> SelfLear
         + sum(len(a.suspects) for a in agents),
         rejected_today=sum(agent.windows.rejected_today for agent in agents),
         top_agent_learner=learners[0][0] if learners else None,
-        learning=learning(state, agents, now),
+        learning=learning(state, hindrances(state, agents, now)),
     )
 
 
@@ -154,4 +129,4 @@ def _blockers(agent: Agent, scope: str | None) -> list[Blocker]:
     lanes = {agent.wait(lane): lane for lane in ordered if scope in (None, lane.scope)}
     if not agent.windows.free_places(agent.policy) and (capped := lanes.get("cap") or lanes.get("topic-cap")):
         lanes.setdefault("rate", capped)
-    return [Blocker(reason=w, detail=explain_wait(agent, lanes[w], w)) for w in _HELD_BY if w in lanes]
+    return [Blocker(reason=w, detail=explain_wait(agent, lanes[w], w)) for w in HELD_BY if w in lanes]

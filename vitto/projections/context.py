@@ -1,6 +1,6 @@
 """Chooses the statements and the examples to put in front of a prompt."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from vitto.adapters.qdrant import Shelf
@@ -14,7 +14,7 @@ from vitto.projections import shelves
 from vitto.projections.basket import Basket
 from vitto.projections.folder import Projections
 from vitto.projections.index import STATEMENTS
-from vitto.projections.items import item_view
+from vitto.projections.items import holders_reaching, item_view
 from vitto.projections.search import search
 from vitto.projections.twins import ALIKE, are_related, cosine
 from vitto.schemas.content import Text, Vector
@@ -63,7 +63,7 @@ class Chooser:
         status = shelves.FROM_PEOPLE_ALONE if self._withheld.self_learned else "active"
         examples = [Shelf(self._own, s, status) for s in {self._scope, None} if agent.corpus.active[s]]
         share = 0.5 if examples else 1
-        matching = [self._own, *shelves.of_tags(self._state.specializations(agent))]
+        matching = holders_reaching(self._state, agent)
         taught = await self._ranked([self._own], shelves.TAUGHT, focus, k)
         learned = self._not_overruled(await self._ranked(matching, "knowledge", focus, k), taught)
         patterns = self._not_overruled(await self._ranked(matching, "pattern", focus, k), taught)
@@ -82,7 +82,7 @@ class Chooser:
 
         take(learned, k - take(taught, k - min(len(learned), k // 2), first_share=1))
         take(patterns, k)
-        take(self._not_overruled(self._active(list(brief.item_ids)), taught), k)
+        take(self._not_overruled(self._active(brief.item_ids), taught), k)
         if examples:
             await self._add_examples(basket, examples, focus, k)
         for view in passed_over:
@@ -137,7 +137,7 @@ class Chooser:
             return found
         return [(self._agent.id, item) for item in self._newer_first([item for _, item in found])]
 
-    def _active(self, item_ids: list[str]) -> list[_Owned]:
+    def _active(self, item_ids: Collection[str]) -> list[_Owned]:
         owned = self._store.owned(item_ids)
         found = (owned[item_id] for item_id in item_ids if item_id in owned)
         active = ((a, item) for a, item in found if item.status == "active" and item.scope in (self._scope, None))

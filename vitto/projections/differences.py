@@ -28,6 +28,7 @@ _NAMED_BY = {
     "judgements": "digest",
     "erasures": "name",
     "letters": "key",
+    "activity": "agent || '/' || start",
     "journal": "partition || '/' || number",
 }
 _STORED = (*_NAMED_BY, "items", "learned", "bans", "usage", "verdicts", "stories", "served", "documents", "shelved")
@@ -115,7 +116,8 @@ def _is_right(projections: Projections, agent_id: str, item: Item, point: Stored
         focus = projections.index.focus(agent_id, text.prompt) if item.kind == "example" else text.prompt
         if vector.basis == basis(focus) and not np.allclose(point.vector, array(vector), atol=1e-4):
             return False
-    return point.shelves == set(shelves.of_item(agent_id, item))
+    is_shelved = point.shelves == set(shelves.of_item(agent_id, item))
+    return is_shelved and point.facets == set(shelves.facets(agent_id, item))
 
 
 def _column(db: sqlite3.Connection, query: str) -> Iterator[Any]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 
 from vitto.curation import arms
 from vitto.curation.arms import LEAST_OUTCOMES, Arms
@@ -12,6 +13,7 @@ from vitto.schemas.replies import Lift, Side, Usage
 Holdouts = Mapping[float, Arms]
 
 _SMALL_LIFT, _HOPED_LIFT = 0.05, 0.1
+_outcomes_to_show = lru_cache(4096)(arms.outcomes_to_show)  # a list of agents asks the same again and again
 
 
 class Credits:
@@ -77,7 +79,7 @@ def lift(holdouts: Holdouts, share: float) -> Lift:
     if found and arms.radius(found.variance) < aim:
         needed: int | None = 0
     elif 0 < share < 1:
-        needed = max(arms.outcomes_to_show(aim, variance) - outcomes, 1)
+        needed = max(_outcomes_to_show(aim, variance) - outcomes, 1)
         said += f" About {needed:,} more outcomes would tell {100 * aim:.0f} points from none."
     else:
         needed, said = None, f"{said} None are being gathered, because holdoutShare is {share:g}."

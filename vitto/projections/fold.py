@@ -8,13 +8,13 @@ from msgspec.structs import astuple, replace
 from vitto.curation.agent import UNKNOWN_TASK, Agent
 from vitto.curation.windows import HOUR
 from vitto.errors import FormatError
-from vitto.projections import agreement, documents, erasures, journal, stories
+from vitto.projections import activity, agreement, documents, erasures, journal, stories, tallies
 from vitto.projections.effects import Credits
 from vitto.projections.index import STATEMENTS, ItemIndex
 from vitto.projections.state import State, Tally
 from vitto.schemas import facts
 from vitto.schemas.content import read_content
-from vitto.schemas.items import ADMITTED, Item, TaskRecord
+from vitto.schemas.items import ADMITTED, Item, Outcome, TaskRecord
 from vitto.schemas.ledger import Commit, Facts, Head, Part, read_ledger
 from vitto.schemas.records import encode
 
@@ -32,6 +32,7 @@ class _Changes:
 
     partition: int
     tasks: dict[str, TaskRecord]
+    activity: activity.Changes
     items: dict[str, tuple[str, Item]] = field(default_factory=dict)
     named_before: set[str | None] = field(default_factory=set)
     named_after: set[str | None] = field(default_factory=set)
@@ -95,24 +96,29 @@ class Fold:
 
     def _apply(self, partition: int, whole: Facts, commit: Commit) -> _Changes:
         store, time = self._store, commit.time
-        keys = [fact.key for share in whole.values() for fact in share if isinstance(fact, facts.TaskFact)]
-        stored = store.tasks(keys)
-        changes = _Changes(partition, dict(stored))
-        for agent_id, share in whole.items():
-            agent = self._state.agent(agent_id, time)
-            self._state.put(agent, self._evolve(agent, share, changes))
+        owners = {f.key: agent_id for agent_id, share in whole.items() for f in share if isinstance(f, facts.TaskFact)}
+        stored = store.tasks(owners)
+        changes = _Changes(partition, dict(stored), activity.Changes(time))
+        agents = [self._state.agent(agent_id, time) for agent_id in whole]
+        counted = {agent.id: self._evolve(agent, whole[agent.id], changes) for agent in agents}
+        stored_items = store.items(changes.items)
+        moves = tallies.moves(store, owners, (stored, changes.tasks), (stored_items, changes.items))
+        for agent in agents:
+            self._state.put(agent, tallies.after(counted[agent.id], moves.get(agent.id, ())))
         store.put_tasks(changes.tasks, stored)
         changes.credits.write(store, time)
         store.db.executemany("insert into stories values (?, ?, ?)", changes.steps)
         agreement.note_outcomes(store, changes.late_outcomes)
         if changes.items:
-            self._put_items(changes, time)
+            self._put_items(changes, stored_items, time)
+        changes.activity.write(store, partition)
 
         if commit.erasure:
             changes.released += erasures.record(store, partition, commit.erasure)
             changes.erases = True
         if time // HOUR > self._state.head(partition).time // HOUR:
             changes.released += documents.expire(store, partition, time)
+            activity.expire(store, partition, time)
         if changes.entries:
             written = self._state.head(partition).announced
             changes.released += journal.write(store, partition, written, time, changes.entries)
@@ -120,8 +126,8 @@ class Fold:
         store.release_content([*filter(None, changes.named_before - changes.named_after), *changes.released])
         return changes
 
-    def _put_items(self, changes: _Changes, time: int) -> None:
-        state, stored, statements = self._state, self._store.items(changes.items), []
+    def _put_items(self, changes: _Changes, stored: dict[str, Item], time: int) -> None:
+        state, statements = self._state, []
         for agent_id, item in changes.items.values():
             changes.named_after.update(item.content)
             if before := stored.get(item.id):
@@ -137,6 +143,8 @@ class Fold:
                 changes.erases = True
             elif item.judgement or item.ruling:
                 agreement.note_verdict(self._store, agent_id, item)
+            if item.status == "active" and not (before and before.status == "active"):
+                changes.activity.count_item(self._store, agent_id, item)
             if entry := journal.about_item(agent_id, before, item):
                 changes.entries.append(entry)
             if item.author and item.author not in state.profiles:  # a blank agent changes no rule's result
@@ -147,6 +155,7 @@ class Fold:
     def _delete(self, agent: Agent, changes: _Changes) -> None:
         items, content = erasures.forget_agent(self._store, changes.partition, agent.id)
         changes.released += content
+        changes.activity.forget(agent.id)
         self._index.outdate(agent.id, [item.id for item in items if item.kind == "example" and _as_indexed(item)])
         self._index.outdate(STATEMENTS, [item.id for item in items if item.kind != "example"])
 
@@ -166,7 +175,8 @@ class Fold:
             changes.released += [key for key in replaced if key != fact.content]
 
     def _evolve(self, agent: Agent, share: list[facts.Fact], changes: _Changes) -> Tally:
-        events, invalid, tasks, successes, failures, holdouts = astuple(self._state.tallies.get(agent.id) or Tally())
+        tally = self._state.tallies.get(agent.id) or Tally()
+        events, invalid, tasks, successes, failures, holdouts, fates, forgotten = astuple(tally)
         notes, stirred, discarded = agent.profile.notes, False, 0
         for fact in share:
             if isinstance(fact, facts.TaskFact):
@@ -178,6 +188,8 @@ class Fold:
                 tasks += after.arrived and not before.arrived
                 successes += (now is True) - (was is True)
                 failures += (now is False) - (was is False)
+                if before.outcome != after.outcome:
+                    changes.activity.count_outcome(agent.id, before.outcome, after.outcome)
                 if after.served:
                     holdouts = changes.credits.count(holdouts, fact.key, before, after)
                 if isinstance(fact, facts.TaskReceived):
@@ -205,6 +217,7 @@ class Fold:
                 events += 1
                 successes += fact.success is True
                 failures += fact.success is False
+                changes.activity.count_outcome(agent.id, None, Outcome(agent.now, fact.success))
             elif isinstance(fact, facts.RecordRefused):
                 self._store.put_refusal(fact.identity)
                 invalid += 1
@@ -218,11 +231,14 @@ class Fold:
                     changes.entries.append(journal.about_guard(agent.id, fact))
                 elif isinstance(fact, facts.AgentDeleted):
                     self._delete(agent, changes)
+                    fates, forgotten = {}, agent.watch.tasks
                 stirred = True
         if agent.profile.deleted and any(map(_revives, share)):
             agent.profile = replace(agent.profile, deleted=False)
         elif agent.profile.deleted:
-            tasks, successes, failures, holdouts = 0, 0, 0, {}
+            tasks, successes, failures, holdouts, forgotten = 0, 0, 0, {}, agent.watch.tasks
+            changes.activity.forget(agent.id)
+        changes.activity.count_tasks(agent.id, max(tasks - tally.tasks, 0))
         if agent.profile.notes is not notes:
             changes.named_before.update(notes.values())
             changes.named_after.update(agent.profile.notes.values())
@@ -230,7 +246,7 @@ class Fold:
             changes.entries.append(journal.about_discarded(agent.id, discarded))
         if stirred:
             self.stirred.add(agent.id)
-        return Tally(events, invalid, tasks, successes, failures, holdouts)
+        return Tally(events, invalid, tasks, successes, failures, holdouts, fates, forgotten)
 
 
 def _revives(fact: facts.Fact) -> bool:

@@ -95,7 +95,8 @@ class ItemIndex:
                 points.append(own := await self._point(agent_id, item, text.prompt))
                 vectors = await self.embedder.embed(questions, background=True) if questions else []
                 for number, (question, vector) in enumerate(zip(questions, vectors, strict=True)):
-                    points.append(Point(derived_id(item.id, number), own.shelves, array(vector), question, item.id))
+                    point_id = derived_id(item.id, number)
+                    points.append(own._replace(id=point_id, vector=array(vector), text=question, item_id=item.id))
         possible = {*item_ids, *(derived_id(i, number) for i in item_ids for number in range(MOST_QUESTIONS))}
         self.qdrant.put(points)
         self.qdrant.remove(list(possible - {point.id for point in points}))
@@ -107,4 +108,5 @@ class ItemIndex:
         return vector
 
     async def _point(self, agent_id: str, item: Item, focus: str) -> Point:
-        return Point(item.id, shelves.of_item(agent_id, item), array(await self.vector(item, focus)), focus)
+        vector = array(await self.vector(item, focus))
+        return Point(item.id, shelves.of_item(agent_id, item), vector, focus, facets=shelves.facets(agent_id, item))

@@ -2,16 +2,13 @@
 
 from datetime import UTC, datetime
 
-from vitto.adapters.qdrant import Shelf
 from vitto.curation import corrections
 from vitto.curation.agent import Agent
 from vitto.curation.review import can_undo
 from vitto.curation.training import awaits_validation
 from vitto.formats.chat import step_message
 from vitto.projections import effects, shelves
-from vitto.projections.index import STATEMENTS, ItemIndex
 from vitto.projections.pages import Number, read_cursor, slice_of, write_cursor
-from vitto.projections.search import search
 from vitto.projections.state import State
 from vitto.projections.store import Store, unpack_body, unpack_item
 from vitto.schemas.content import Text
@@ -19,9 +16,10 @@ from vitto.schemas.costs import DOLLAR
 from vitto.schemas.items import SELF_LEARNED, Item, Judgement, Reason
 from vitto.schemas.records import encode
 from vitto.schemas.replies import Conflict, ItemView, Page, RulingView, VerdictView
-from vitto.schemas.requests import AgentQuery, ItemQuery, PageQuery
+from vitto.schemas.requests import ItemQuery, PageQuery
 
-_SEARCH_FLOOR, _MOST_FOUND = 0.2, 1000  # lower than context's floor, since a person sifts the results
+_KEPT = "review", "active", "retired"
+_IS_KEPT = f"status in {_KEPT}"  # SQLite uses `items_kept` only for a query that repeats its condition
 
 
 def reason_for(agent: Agent, item: Item) -> Reason | None:
@@ -81,6 +79,10 @@ def item_view(state: State, agent: Agent, item: Item, text: Text | None = None) 
     )
 
 
+def holders_reaching(state: State, agent: Agent) -> list[str]:
+    return [shelves.of_agent(agent.id), *shelves.of_tags(state.specializations(agent))]
+
+
 def list_items(state: State, query: ItemQuery, now: int) -> Page[ItemView]:
     """Newest first. An agent's items include the knowledge and the patterns that reach it from elsewhere.
 
@@ -91,9 +93,10 @@ def list_items(state: State, query: ItemQuery, now: int) -> Page[ItemView]:
     where = " and ".join([f"{column} = ?" for column, value in filters.items() if value] + ["status != 'erased'"])
     values: list[object] = [value for value in filters.values() if value]
     if query.agent_id:
-        tags = shelves.of_tags(state.specializations(state.agent(query.agent_id, now)))
         where += " and (agent = ? or id in (select id from shelved where holder in (select value from json_each(?))))"
-        values += [query.agent_id, encode([shelves.of_agent(query.agent_id), *tags]).decode()]
+        values += [query.agent_id, encode(holders_reaching(state, state.agent(query.agent_id, now))).decode()]
+    elif query.status in _KEPT:
+        where += f" and {_IS_KEPT}"
     if query.q:
         where += " and exists (select 1 from content where key = text and mentions(body, ?))"
         values.append(query.q.casefold())
@@ -115,18 +118,6 @@ def list_items(state: State, query: ItemQuery, now: int) -> Page[ItemView]:
     )
 
 
-async def search_memories(state: State, index: ItemIndex, query: AgentQuery, words: str, now: int) -> Page[ItemView]:
-    """The active ones, by meaning, best first."""
-    holder = shelves.of_agent(query.agent_id) if query.agent_id else shelves.EVERYONE
-    shelf = Shelf(holder, query.scope, "active", "memory") if query.scope else shelves.in_any_scope(holder)
-    await index.refresh(STATEMENTS)
-    found = await search([shelf], words, _MOST_FOUND, _SEARCH_FLOOR, index)
-    ids, cursor = slice_of(list(enumerate(found)), query, lambda ranked: ranked[0], Number)
-    owned = state.store.owned([item_id for _, item_id in ids])
-    views = [item_view(state, state.agent(owned[i][0], now), owned[i][1]) for _, i in ids]
-    return Page[ItemView](items=views, total=len(found), next_cursor=cursor)
-
-
 def validation_candidates(state: State, agent: Agent, query: PageQuery) -> Page[ItemView]:
     """Oldest first."""
     waiting = [item for item in agent.corpus.items.values() if awaits_validation(item, agent.policy)]
@@ -135,14 +126,17 @@ def validation_candidates(state: State, agent: Agent, query: PageQuery) -> Page[
     return Page[ItemView](items=[item_view(state, agent, item) for item in items], total=len(found), next_cursor=cursor)
 
 
-def review_queue(state: State, agents: list[Agent], query: PageQuery) -> Page[ItemView]:
-    """The items in review and the guard's suspects, oldest first."""
+def review_queue(state: State, agents: list[Agent], query: PageQuery, quarantined: bool = False) -> Page[ItemView]:
+    """The items in review and the guard's suspects, oldest first. `quarantined`: only what the guard put there."""
+    by_id = {agent.id: agent for agent in agents}
+    rows = state.store.db.execute(f"select agent, id from items where status = 'review' and {_IS_KEPT}")
+    held = [(by_id[agent_id], item_id) for agent_id, item_id in rows if agent_id in by_id]
+    held += [(agent, item_id) for agent in agents for item_id in agent.suspects]
     found = [
         (agent, item)
-        for agent in agents
-        if agent.corpus.review or agent.suspects
-        for item in agent.corpus.items.values()
-        if (item.status == "review" or agent.is_suspect(item.id)) and (not query.scope or item.scope == query.scope)
+        for agent, item_id in held
+        if (item := agent.corpus.items[item_id]).scope == query.scope or not query.scope
+        if not quarantined or item.status == "active" or item.reason == "harmful"
     ]
     page, cursor = slice_of(found, query, lambda p: (p[1].created_at, p[1].serial, p[1].id), tuple[Number, Number, str])
     return Page[ItemView](items=[item_view(state, *pair) for pair in page], total=len(found), next_cursor=cursor)

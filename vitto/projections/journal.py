@@ -16,10 +16,12 @@ from vitto.projections.store import Store
 from vitto.schemas.facts import GuardMoved
 from vitto.schemas.inbox import NO_AGENT
 from vitto.schemas.items import ADMITTED, FROM_PEOPLE, SELF_LEARNED, Item
+from vitto.schemas.requests import AgentQuery
 
 KEPT = 10_000  # in each partition
 GAP, SELF_LEARNING = "introspection.gap", "introspection.self-learning"
 _AT_ONCE = 200
+_COLUMNS = "time, partition, number, name, agent, data, content"
 
 Position = tuple[int, ...]
 """How many entries of each partition a listener has had."""
@@ -89,21 +91,35 @@ def read(state: State, position: Position) -> list[Happening]:
     reached = [max(had, last - KEPT) for had, last in zip(position, end(state, len(position)), strict=True)]
     if missed := sum(reached) - sum(position):
         return [Happening(tuple(reached), GAP, {"type": GAP, "missed": missed})]
-    query = (
-        "select time, partition, number, name, agent, data, content from journal "
-        "where partition = ? and number > ? order by number limit ?"
-    )
+    query = f"select {_COLUMNS} from journal where partition = ? and number > ? order by number limit ?"
     rows = (state.store.db.execute(query, [*start, _AT_ONCE]).fetchall() for start in enumerate(position))
     happenings = []
-    for time, partition, number, name, agent_id, data, content in islice(merge(*rows), _AT_ONCE):
+    for time, partition, number, *entry in islice(merge(*rows), _AT_ONCE):
         reached[partition] = number
-        common = {
-            "type": name,
-            "agentId": None if agent_id == NO_AGENT else agent_id,
-            "time": datetime.fromtimestamp(time / 1000, UTC).isoformat(),
-        }
-        happenings.append(Happening(tuple(reached), name, json.loads(state.store.note(content) or data) | common))
+        happenings.append(Happening(tuple(reached), entry[0], _told(state, time, *entry)))
     return happenings
+
+
+def latest(state: State, position: Position, query: AgentQuery, most: int) -> tuple[list[Happening], int]:
+    """The entries up to `position`, newest first, each with the position before it. Also how many are kept in all."""
+    db, filters = state.store.db, [query.agent_id, query.scope or None]
+    # A deleted agent's entries are blank.
+    its = "(?1 is null or agent = ?1) and (?2 is null or json_extract(data, '$.scope') = ?2) and data != '{}'"
+    last = (
+        f"select {_COLUMNS} from journal where {its} and partition = ?3 and number <= ?4 order by number desc limit ?5"
+    )
+    rows = (db.execute(last, [*filters, *start, most]).fetchall() for start in enumerate(position))
+    happenings, reached = [], list(position)
+    for time, partition, number, *entry in islice(merge(*rows, reverse=True), most):
+        reached[partition] = number - 1
+        happenings.append(Happening(tuple(reached), entry[0], _told(state, time, *entry)))
+    return happenings, db.execute(f"select count(*) from journal where {its}", filters).fetchone()[0]
+
+
+def _told(state: State, time: int, name: str, agent_id: str, data: str, content: str | None) -> dict[str, Any]:
+    own: dict[str, Any] = json.loads(state.store.note(content) or data)
+    when = datetime.fromtimestamp(time / 1000, UTC).isoformat()
+    return own | {"type": name, "agentId": None if agent_id == NO_AGENT else agent_id, "time": when}
 
 
 def write_position(position: Position) -> str:

@@ -1,12 +1,13 @@
 """Cursors. One names the last row of its page, so it holds on any worker and while rows are added."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 from vitto.errors import InvalidError
+from vitto.schemas.replies import Page
 from vitto.schemas.requests import PageQuery
 
 T = TypeVar("T")
@@ -30,3 +31,9 @@ def slice_of(rows: Iterable[T], query: PageQuery, key: Callable[[T], Any], key_t
     after = read_cursor(query.cursor, key_type) if query.cursor else None
     rest = sorted((row for row in rows if after is None or key(row) > after), key=key)
     return rest[: query.limit], write_cursor(key(rest[query.limit - 1])) if len(rest) > query.limit else None
+
+
+def page_of(rows: Sequence[T], query: PageQuery) -> Page[T]:
+    """A page of a ranking, which is worked out anew for each."""
+    ranked, cursor = slice_of(enumerate(rows), query, lambda row: row[0], Number)
+    return Page(items=[row for _, row in ranked], total=len(rows), next_cursor=cursor)

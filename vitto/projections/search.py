@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from vitto.adapters.embeddings import array
-from vitto.adapters.qdrant import Shelf
+from vitto.adapters.qdrant import Among
 from vitto.curation.duplicates import LONG_PREAMBLE
 from vitto.curation.preamble import pieces
 from vitto.projections.index import ItemIndex
@@ -14,9 +14,9 @@ _LAST_WORDS = 40
 
 
 async def search(
-    shelves: list[Shelf], focus: str, limit: int, floor: float, index: ItemIndex, without: Sequence[str] = ()
-) -> list[str]:
-    """Fuses the two searches by adding BM25, scaled to its best match, to the cosine."""
+    shelves: Among, focus: str, limit: int, floor: float, index: ItemIndex, without: Sequence[str] = ()
+) -> dict[str, float]:
+    """Each item's cosine, best first. It fuses two searches by adding BM25, scaled to its best match, to that."""
     views = [array(vector) for vector in await index.embedder.embed(_views(focus))]
     cosines: dict[str, float] = {}
     matches = index.qdrant.matching(shelves, focus, views[0], limit, without)
@@ -26,7 +26,8 @@ async def search(
     if len(words) > 1:
         words[matches[0].id] += _STANDING_OUT * (1 - words[matches[1].id])
     relevant = [item_id for item_id, cosine in cosines.items() if cosine >= floor]
-    return sorted(relevant, key=lambda i: (-round(cosines[i] + _WORDS_WEIGHT * words.get(i, 0), 5), i))
+    relevant.sort(key=lambda i: (-round(cosines[i] + _WORDS_WEIGHT * words.get(i, 0), 5), i))
+    return {item_id: cosines[item_id] for item_id in relevant}
 
 
 def _views(focus: str) -> list[str]:

@@ -1,11 +1,11 @@
 """Whom an item reaches. It is stored once, and stands on a shelf for each kind of reader."""
 
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
-from vitto.adapters.qdrant import Shelf
+from vitto.adapters.qdrant import Facets, Shelf
 from vitto.schemas.inbox import NO_AGENT
-from vitto.schemas.items import FROM_PEOPLE, Item
+from vitto.schemas.items import ADMITTED, FROM_PEOPLE, Item
 from vitto.schemas.records import encode
 
 EVERYONE = "everyone"
@@ -39,14 +39,24 @@ def of_item(agent_id: str, item: Item) -> list[Shelf]:
     shelves = [Shelf(holder, item.scope, status, kind_of(item)) for holder in holders(agent_id, item)]
     if (item.kind, item.status) == ("example", "active") and item.source in FROM_PEOPLE:
         shelves += [shelf._replace(status=FROM_PEOPLE_ALONE) for shelf in shelves]
-    if (item.kind, item.status) == ("memory", "active"):
-        shelves += [in_any_scope(shelf.holder) for shelf in shelves]
     return shelves
 
 
-def in_any_scope(holder: str) -> Shelf:
-    """All of a holder's active memories, for dashboards."""
-    return Shelf(holder, None, "active in any scope", "memory")
+def facets(agent_id: str, item: Item) -> list[str]:
+    """What a person can narrow a search by. A banned item has none, since no list of theirs holds it."""
+    if item.banned:
+        return []
+    return [*holders(agent_id, item), *_named(kind=item.kind, status=item.status, source=item.source, scope=item.scope)]
+
+
+def having(any_holder: Sequence[str], status: str | None, **filters: str | None) -> Facets:
+    """With no holder, anyone's. With no status, the active items and those in review."""
+    statuses = [f"status:{each}" for each in ([status] if status else sorted(ADMITTED))]
+    return Facets([group for group in (any_holder, statuses, *([facet] for facet in _named(**filters))) if group])
+
+
+def _named(**values: str | None) -> list[str]:
+    return [f"{name}:{value}" for name, value in values.items() if value]
 
 
 class Stock:

@@ -3,15 +3,11 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from vitto.curation.budget import Budget, background_ceiling
+from vitto.curation.budget import Budget
 from vitto.schemas.costs import DOLLAR, Outage
 from vitto.schemas.policy import Defaults
 from vitto.schemas.replies import ModelStatus
 
-_NO_JUDGE = (
-    "No model is set, so a task's reported outcome is its verdict, and a task with none waits. "
-    "VITTO_MODELS turns the judge on."
-)
 _CAUSES: dict[Outage, str] = {
     "unreachable": "its server can't be reached",
     "unauthorized": "its provider refuses the key",
@@ -20,13 +16,6 @@ _CAUSES: dict[Outage, str] = {
     "server-error": "its provider answers with an error",
     "timeout": "it doesn't answer within VITTO_MODEL_TIMEOUT",
 }
-
-
-def notices(budget: Budget, defaults: Defaults, now: int) -> list[str]:
-    if not defaults.judges:
-        return [_NO_JUDGE]
-    spent = budget.is_spent(background_ceiling(defaults.daily_budget), now)
-    return [budget_spent(budget, defaults, now)] * spent + outages(budget, defaults.all_models)
 
 
 def budget_spent(budget: Budget, defaults: Defaults, now: int) -> str:

@@ -33,6 +33,8 @@ class Tally(Value, frozen=True):
     successes: int = 0
     failures: int = 0
     holdouts: dict[float, Arms] = {}  # for each `holdoutShare` that the agent has had
+    fates: dict[str, int] = {}  # how many tasks have each live status, or each reason for having none
+    forgotten: int = 0  # the number of its last task before it was last deleted
 
 
 class State:

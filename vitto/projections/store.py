@@ -15,7 +15,7 @@ from vitto.schemas.facts import EventReceived, VerdictRecorded
 from vitto.schemas.items import LIVE, SELF_LEARNED, Item, Judgement, TaskRecord
 from vitto.schemas.records import encode, pack
 
-LAYOUT = 4
+LAYOUT = 5
 """Raise it with any change to what is saved. State of another layout is rebuilt from the ledger."""
 
 B = TypeVar("B", Text, Vector, Note)
@@ -46,6 +46,9 @@ create table if not exists items(
 create index if not exists items_by_origin on items(origin) where origin is not null;
 create index if not exists items_by_subject on items(subject) where subject is not null;
 create index if not exists items_in_order on items(agent, status, created_at, serial);
+-- For lists over all agents. It leaves out the pool, whose rows come and go with the traffic.
+create index if not exists items_kept on items(status, created_at, serial, id, kind, source, scope, agent)
+    where status in ('review', 'active', 'retired');
 create table if not exists learned(id primary key, agent, time) without rowid;
 create table if not exists bans(id primary key, agent) without rowid;
 create index if not exists bans_by_agent on bans(agent);
@@ -76,6 +79,10 @@ create index if not exists documents_by_topic on documents(about) where about is
 create table if not exists letters(key primary key, agent, partition, time, about, subject, author, erased_at);
 create index if not exists documents_in_order on documents(collection, time, id);
 create table if not exists journal(partition, number, time, name, agent, data, content, primary key(partition, number));
+create table if not exists activity(
+    step, start, agent, partition, tasks, successes, failures, self_learned, taught, statements,
+    primary key(step, start, agent)
+) without rowid;
 
 create table if not exists shelved(holder, kind, scope, id, primary key(holder, kind, scope, id)) without rowid;
 create index if not exists shelved_by_id on shelved(id);

@@ -22,6 +22,16 @@ class ContextRequest(Strict):
     max_tokens: Annotated[int, Field(ge=0)] | None = None
 
 
+class PreviewRequest(Strict):
+    """A `ContextRequest` that no task stands behind."""
+
+    agent_id: Id
+    prompt: Annotated[Prose, Field(pattern=r"\S")]
+    scope: Label | None = None
+    k: Annotated[int, Field(ge=0, le=100)] | None = None
+    max_tokens: Annotated[int, Field(ge=0)] | None = None
+
+
 class ReviewRequest(Strict):
     """`output` replaces an example's output, or a statement's content, as it is approved."""
 
@@ -120,3 +130,15 @@ class KindQuery(AgentQuery):
 
 class ItemQuery(KindQuery):
     kind: Kind | None = None
+
+
+class SearchQuery(AgentQuery):
+    q: Annotated[str, Field(pattern=r"\S")]
+    kind: Kind | None = None
+    status: Annotated[Literal["active", "review"] | None, Field(description="By default, both.")] = None
+    source: Source | None = None
+
+
+class HelpQuery(PageQuery):
+    agent_id: Id
+    end: Literal["most", "least"] = "most"

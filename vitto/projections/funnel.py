@@ -1,0 +1,50 @@
+"""How far tasks get on their way to being served, and why the rest don't."""
+
+from collections import Counter
+from typing import get_args
+
+from vitto.curation.agent import Agent
+from vitto.projections import fates
+from vitto.projections.hindrances import HELD_BY, waiting
+from vitto.projections.state import State
+from vitto.schemas.inbox import NO_AGENT
+from vitto.schemas.insights import Exit, Funnel, Stage, StageName
+from vitto.schemas.items import Refusal, Wait
+
+_REFUSALS: dict[StageName, str] = {
+    "filters": "not-completed zero-duration training-eval failed empty disabled too-long text-expired",
+    "pool": "pool-full",
+    "checks": "echo duplicate vetoed plugin-error",
+    "verdict": "low-score judge-failed",
+    "review": "withdrawn review-full",
+}
+_STAGES = {reason: name for name, reasons in _REFUSALS.items() for reason in reasons.split()}
+_FOR_A_VERDICT: tuple[Wait, ...] = "no-verdict", "budget"
+
+
+def funnel(state: State, agents: list[Agent], now: int) -> Funnel:
+    """The sentences quote the policy of a single agent, and otherwise the default one."""
+    counts, speaker = Counter[str](), agents[0] if len(agents) == 1 else state.agent(NO_AGENT, now)
+    for agent in agents:
+        counts.update(state.tallies[agent.id].fates)
+    exits: dict[StageName, list[Exit]] = {name: [] for name in get_args(StageName)}
+    for reason in get_args(Refusal):
+        left = Exit(reason=reason, count=counts[reason], waits=False, detail=fates.why(speaker, reason))
+        exits[_STAGES.get(reason, "upkeep")].append(left)
+
+    held, pooled = waiting(agents), counts["candidate"]
+    for wait, what in HELD_BY.items():
+        count = min(held[wait].total(), pooled)
+        pooled -= count
+        waits = Exit(reason=wait, count=count, waits=True, detail=f"It waits for {what}.")
+        exits["verdict" if wait in _FOR_A_VERDICT else "pool"].append(waits)
+    exits["pool"].append(Exit(reason=None, count=pooled, waits=True, detail="It is on its way to the gate."))
+    exits["review"].append(Exit(reason=None, count=counts["review"], waits=True, detail="It waits for a person."))
+
+    stages, entered = [], counts.total()
+    for name, its in exits.items():
+        taken = sorted((each for each in its if each.count), key=lambda each: -each.count)
+        stages.append(Stage(name=name, entered=entered, exits=taken))
+        entered -= sum(each.count for each in taken)
+    events = sum(state.tallies[agent.id].events for agent in agents)
+    return Funnel(events=events, tasks=counts.total(), stages=stages, served=counts["active"])
