@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint chaos bench constraints
+.PHONY: install demo test test-browser lint chaos bench constraints
 
 install: $(INSTALLED)
 
@@ -16,7 +16,11 @@ demo: $(INSTALLED)
 	@$(BIN)/vitto demo $(ARGS)
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/browser $(ARGS)
+
+# Needs Chromium on the PATH, or its path in CHROMIUM.
+test-browser: $(INSTALLED)
+	$(BIN)/pytest tests/browser $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

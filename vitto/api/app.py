@@ -7,7 +7,7 @@ from importlib.metadata import version
 from fastapi import APIRouter, FastAPI
 from fastapi.routing import APIRoute
 
-from vitto.api import history_routes, import_routes, plugin_routes, routes, trace_routes
+from vitto.api import dashboard, history_routes, import_routes, insight_routes, plugin_routes, routes, trace_routes
 from vitto.api.access import tokens
 from vitto.api.mcp import McpEndpoint
 from vitto.api.paths import route_escaped
@@ -24,6 +24,7 @@ def create_app(operations: Operations, settings: Settings) -> FastAPI:
     routers = [history_routes.for_admins, history_routes.for_readers]
     routers += [routes.for_agents, routes.for_admins, routes.for_readers, routes.for_anyone]
     routers += [import_routes.for_admins, trace_routes.for_agents]
+    routers += [insight_routes.for_readers, insight_routes.for_any_token, dashboard.for_anyone]
     routers += plugin_routes.routers(operations.routes)
     _refuse_clashes(routers)
     for router in routers:

@@ -23,7 +23,8 @@ def run(port: int, keep_serving: bool) -> None:
     async def when_ready(url: str) -> None:
         await asyncio.to_thread(_tell, Remote(url))
         if keep_serving:
-            show.line(f"\nStill serving at {url}. Ctrl-C stops it and deletes the folder. Try:", "bold")
+            show.line(f"\nThe Training Center is at {url}", "bold")
+            show.line("Ctrl-C stops it and deletes the folder. In another terminal, try:")
             show.line(f"  vitto stats --url {url}")
             show.line(f"  vitto context support-agent 'I was billed two times' --url {url}")
             show.line(f"  curl {url}/ai-api/platform/training/examples?status=active")

@@ -15,7 +15,7 @@ from vitto.schemas.items import RUBRIC
 from vitto.schemas.replies import Page
 
 _MOST_FOUND, _OPENING = 100, 200
-_CRITERION = re.compile(r"^- (\w+): (.+)", re.MULTILINE)
+_CRITERION = re.compile(r"^- (\w+): (.+?\?)", re.MULTILINE)
 
 
 class Insights(Part):

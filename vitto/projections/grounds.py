@@ -76,7 +76,7 @@ class Grounds:
         elif item.agent_id == self._agent.id:
             why = f"It is among the agent's closest {_PLURALS[item.kind]}, which needn't resemble the task."
         else:
-            why = f"It is shared with the agents that specialize in {' or '.join(item.tags)}."
+            why = "One of its tags is among the agent's specializations."
         if item.conflicts_with:
             why += " It may conflict with another lesson, and the newer goes first."
         return why + " The guard is testing it, so half of the requests go without it." * item.suspect

@@ -97,6 +97,9 @@ def list_items(state: State, query: ItemQuery, now: int) -> Page[ItemView]:
         values += [query.agent_id, encode(holders_reaching(state, state.agent(query.agent_id, now))).decode()]
     elif query.status in _KEPT:
         where += f" and {_IS_KEPT}"
+    elif query.status:  # naming every agent lets it use `items_in_order`
+        where += " and agent in (select value from json_each(?))"
+        values.append(encode(list(state.profiles)).decode())
     if query.q:
         where += " and exists (select 1 from content where key = text and mentions(body, ?))"
         values.append(query.q.casefold())

@@ -1,0 +1,202 @@
+"""How long the dashboard's queries and pages take with 200 agents and over 100,000 items.
+
+The first run fills the folder, by publishing two weeks of made-up events while the worker's clock is set back.
+"""
+
+import argparse
+import random
+import sys
+import time
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import product
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from tests.harness import LIFTED, Server, produce
+
+DAYS, DAY = 14, 86_400
+TEAMS = [
+    f"{team}-{region}"
+    for team in ("billing", "checkout", "growth", "identity", "logistics", "payments", "search", "store")
+    for region in ("eu", "us", "apac", "latam", "uk")
+]
+THINGS = "orders invoices refunds coupons shipments returns reviews accounts sessions tickets products payouts carts"
+THINGS += " plans disputes"
+WHEN = ("today", "this week", "this month", "last month", "this quarter")
+WHEN += ("last year", "since the launch", "over the holidays", "before the migration", "at the weekend")
+TRADES = {
+    "sql": {
+        "Count the {0} created {1}.": "SELECT count(*)\nFROM {0}\nWHERE created_at >= :start AND created_at < :end;",
+        "Which customers had most {0} {1}?": "SELECT customer, count(*) AS n\nFROM {0}\nGROUP BY 1\nORDER BY n DESC;",
+        "Find duplicate {0} from {1}.": "SELECT reference\nFROM {0}\nGROUP BY reference\nHAVING count(*) > 1;",
+        "Show the daily value of {0} {1}.": "SELECT created_at::date AS day, sum(total)\nFROM {0}\nGROUP BY day;",
+        "Archive the {0} closed {1}.": "INSERT INTO {0}_archive\nSELECT * FROM {0} WHERE status = 'closed';",
+    },
+    "support": {
+        "I can't see my {0} from {1}.": "Your {0} are under Account, History. Set the dates, and they will show.",
+        "Can you export my {0} from {1}?": "Yes. Open Settings, Export, and choose {0}. The file comes by e-mail.",
+        "Why were my {0} cancelled {1}?": "The payment was declined, so we put your {0} on hold. Update your card.",
+        "Please delete my {0} from {1}.": "I have deleted those {0}. The backups drop them within 30 days.",
+        "Who changed our {0} {1}?": "The audit log names each person. An admin can filter it by {0}.",
+    },
+    "api": {
+        "Add an endpoint for the {0} of {1}.": '```python\n@app.get("/{0}")\ndef list_{0}(since: date):\n'
+        "    return store.{0}(since)\n```",
+        "Cache the {0} report for {1}.": "```python\n@cached(seconds=300)\ndef {0}_report(period):\n    ...\n```",
+        "Paginate the {0} changed {1}.": "Order by `(updated_at, id)`, and return the last pair as the cursor.",
+        "Retry the {0} webhooks that failed {1}.": "Queue each again with its idempotency key, and back off.",
+        "Rate-limit the {0} imports from {1}.": "Use a token bucket for each tenant, and answer 429 when it is empty.",
+    },
+    "ui": {
+        "Chart the {0} for {1}.": '```tsx\n<BarChart data={{{0}}} x="day" y="count" />\n```',
+        "Add a filter for {0} made {1}.": "Keep the dates in the URL, so that the list of {0} survives a reload.",
+        "The table of {0} is slow for {1}.": "Render only the visible rows, and memoize each row by its id.",
+        "Write an empty state for no {0} {1}.": "Say that there are no {0} in this period, and offer a wider one.",
+        "Make the {0} summary for {1} accessible.": "Give the table a caption, and each figure a text label.",
+    },
+    "ops": {
+        "Alert when {0} fall below those of {1}.": "```yaml\nalert: Few_{0}\nexpr: rate({0}_total[1h]) < 0.5\n```",
+        "Restore the {0} lost {1}.": "Restore the snapshot beside production, and copy only the missing {0}.",
+        "Why did the {0} job time out {1}?": "It waited for a lock on {0}. Run it in batches of 1,000.",
+        "Scale the {0} workers as we did {1}.": "```sh\nkubectl scale deployment {0} --replicas 12\n```",
+        "Rotate the {0} keys issued {1}.": "Issue the new keys first, accept both for a day, and revoke the old.",
+    },
+}
+AGENTS = {f"{team}-{trade}": trade for team in TEAMS for trade in TRADES}
+MEASURED, LIMITED = list(AGENTS)[:2], list(AGENTS)[2:8]  # these ask for context; those keep the default policy
+BUSY = MEASURED[0]
+
+QUERIES = [
+    *("stats", "hindrances", "funnel", "activity?count=90", "happenings?limit=30", "agents?limit=1000"),
+    *(f"agents/{BUSY}", f"training/composition?agentId={BUSY}", f"training/helpfulness?agentId={BUSY}&limit=5"),
+    *("training/review?limit=50", "training/quarantine?limit=50", "training/conflicts?limit=50"),
+    *("training/examples?status=active&limit=50", f"training/examples?agentId={BUSY}&limit=50"),
+    *("training/examples?status=candidate&limit=50", "memories?status=active&limit=50"),
+    *("training/search?q=lost+refunds&limit=50", f"training/search?q=lost+refunds&agentId={BUSY}&limit=50"),
+]
+PAGES = [
+    *("/", "/agents", f"/agents/{BUSY}", "/review", "/corpus", "/corpus?q=lost+refunds", "/patterns", "/memories"),
+    *(f"/playground?agentId={BUSY}&prompt=How+many+orders", "/replay", "/dead-letters"),
+]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="where the data is kept between runs")
+    folder = parser.parse_args().folder.resolve()
+    root = Path(__file__).parents[1]
+    with Server(folder, command=(sys.executable, "-m", "benchmarks.dashboard"), PYTHONPATH=root) as server:
+        if not (folder / "filled").exists():
+            _fill(server)
+            (folder / "filled").touch()
+        stats = server.settle(seconds=900, pause=1)
+        print(f"{stats['agents']} agents, {stats['corpus']}\n{'':70}{'median ms':>10}{'most':>6}")
+        for query in QUERIES:
+            _report(query, lambda query=query: server.http.get(f"/ai-api/platform/{query}").raise_for_status(), 21)
+        _measure_pages(server)
+
+
+def _fill(server: Server) -> None:
+    rng, plans = random.Random(1), {}
+    for agent, trade in AGENTS.items():
+        policy = {} if agent in LIMITED else LIFTED | {"duplicateThreshold": 1}
+        server.configure(agent, specializations=[trade], policy=policy)
+        plans[agent] = rng.sample(all_tasks := list(product(TRADES[trade], THINGS.split(), WHEN)), len(all_tasks))
+    weights = [rng.uniform(0.8, 1.2) * (1 + day / DAYS) * (0.5 if day % 7 in (4, 5) else 1) for day in range(DAYS)]
+    for day in range(DAYS):
+        (server.folder / "next").write_text(str(DAYS - 1 - day))
+        (server.folder / "next").rename(server.folder / "days-back")
+        time.sleep(1)
+        began, now = time.monotonic(), time.time() - (DAYS - 1 - day) * DAY
+        first, last = (round(len(all_tasks) * sum(weights[:end]) / sum(weights)) for end in (day, day + 1))
+        tasks = [_task(rng, a, n, plans[a][n], day) | {"time": now} for a in AGENTS for n in range(first, last)]
+        produce(server.kafka, "task.completed", tasks)
+        _other_events(server, rng, day)
+        server.settle(seconds=1800, pause=1)
+        for agent in MEASURED:
+            served = [_served(server, rng, agent, f"{day}-{n}", rng.choice(plans[agent]), day) for n in range(150)]
+            produce(server.kafka, "task.completed", [task | {"time": now} for task in served])
+        server.settle(seconds=1800, pause=1)
+        print(f"Day {day + 1} of {DAYS}: {len(tasks):,} tasks in {time.monotonic() - began:.0f} s", flush=True)
+
+
+def _task(rng: random.Random, agent: str, task_id: object, about: tuple[str, ...], day: int) -> dict[str, Any]:
+    template, *words = about
+    output, luck = TRADES[AGENTS[agent]][template].format(*words), rng.random()
+    task = {"agentId": agent, "taskId": task_id, "prompt": template.format(*words), "output": output, "topic": words[0]}
+    if luck < 0.01:
+        return task | {"status": "timeout"}
+    if luck < 0.04:
+        return task | {"outcome": {"score": rng.choice([2, 3, 4, 6])}}
+    if luck < 0.05:
+        return task
+    success = rng.random() < 0.76 + day / 150
+    return task | {"outcome": {"success": success, "score": rng.choice([7.5, 8, 9, 9.5]) if success else None}}
+
+
+def _served(server: Server, rng: random.Random, agent: str, task_id: str, about: tuple[str, ...], day: int) -> Any:
+    """A task that asks for context first, and succeeds more often if it gets an example."""
+    task = _task(rng, agent, task_id, about, day)
+    examples = server.context(agent, task["prompt"], taskId=task_id)["examples"]
+    return task | {"outcome": {"success": rng.random() < 0.66 + (0.1 + day / 120) * bool(examples)}}
+
+
+def _other_events(server: Server, rng: random.Random, day: int) -> None:
+    thing = THINGS.split()[day]
+    choice = {"question": f"How long do we keep {thing}?", "reasoning": "Finance needs them for the audit."}
+    decisions = [
+        choice | {"agentId": agent, "decisionId": day, "chosen": f"{rng.randint(2, 10)} years."} for agent in AGENTS
+    ]
+    produce(server.kafka, "decision.created", rng.sample(decisions, 100))
+    skill = {"skillId": day, "name": f"Checking {thing}", "content": f"Compare the {thing} with the ledger first."}
+    produce(server.kafka, "skill.extracted", [skill | {"tags": list(TRADES)}])
+    produce(server.kafka, "task.completed", [{"taskId": f"orphan-{day}", "prompt": f"Count the {thing}."}])
+    for agent in [*MEASURED, *LIMITED]:
+        server.teach(agentId=agent, instruction=f"Leave test accounts out of any figure on {thing}.")
+
+
+def _measure_pages(server: Server) -> None:
+    """Each is opened in a new browser context, so with an empty cache, until nothing on it is loading."""
+    from tests.browser.chromium import chromium, loaded
+
+    with chromium() as browser:
+        for path in PAGES:
+            waits = []
+            for _ in range(5):
+                with browser.new_context() as context:
+                    (page := context.new_page()).goto(server.url + path)
+                    waits.append(loaded(page))
+            _print(path, waits)
+
+
+def _report(name: str, ask: Callable[[], object], times: int) -> None:
+    waits = []
+    for _ in range(times):
+        began = time.perf_counter()
+        ask()
+        waits.append(1000 * (time.perf_counter() - began))
+    _print(name, waits)
+
+
+def _print(name: str, waits: list[float]) -> None:
+    print(f"{name:70}{median(waits):10.0f}{max(waits):6.0f}", flush=True)
+
+
+def _serve() -> None:
+    """`vitto serve`, as many days in the past as the file `days-back` says."""
+    from vitto.cli.main import main as vitto
+    from vitto.streams.kafka import KafkaLog
+
+    @lru_cache(1)
+    def days_back(_second: int) -> int:
+        return int(file.read_text()) if (file := Path("days-back")).exists() else DAYS - 1
+
+    now = KafkaLog.now
+    KafkaLog.now = lambda log: now(log) - 1000 * DAY * days_back(int(time.monotonic()))
+    vitto()
+
+
+if __name__ == "__main__":
+    _serve() if sys.argv[1:2] == ["serve"] else main()
