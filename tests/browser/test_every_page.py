@@ -18,7 +18,7 @@ def test_markup_in_events_stays_text(page, server):
     fields = {"prompt": MARKUP, "topic": MARKUP, "scope": MARKUP}
     publish(server, agent, 9, **fields)
     publish(server, agent, 6, start=1, **fields | {"prompt": "Style it.", "output": f"worth 6\n```\n{MARKUP}\n```"})
-    server.publish(DECISIONS, decision(agentId=agent, question=MARKUP))
+    server.publish(DECISIONS, decision(agentId=agent, question=MARKUP, scope=MARKUP))
     produce(server.kafka, TASKS, [MARKUP.encode()])
     (item,) = server.examples(agentId=agent, status="active", kind="example")
 

@@ -45,7 +45,8 @@ function App() {
   const { path } = useStore(place);
   if (caller) return html`<${Shell}><${CurrentPage} key=${path} path=${path} /><//>`;
   if (error?.status === 401) return html`<${SignIn} />`;
-  return html`<main class="gate">${error ? html`<${Failure} error=${error} retry=${identify} />` : html`<${Skeleton} />`}</main>`;
+  return html`
+    <main class="gate">${error ? html`<${Failure} error=${error} retry=${identify} />` : html`<${Skeleton} />`}</main>`;
 }
 
 identify();

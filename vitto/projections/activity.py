@@ -24,12 +24,11 @@ class Changes:
     """Those of one commit. An outcome counts at its own time, so a later one can undo it. All else counts now."""
 
     def __init__(self, now: int) -> None:
-        self._now = now
+        self._now, self._hour = now, now // HOUR
         self._hours = defaultdict[tuple[str, int], list[int]](lambda: [0] * len(_COUNTS))
 
-    def count_tasks(self, agent_id: str, count: int) -> None:
-        if count:
-            self._hours[agent_id, self._now // HOUR][_TASKS] += count
+    def count_task(self, agent_id: str) -> None:
+        self._hours[agent_id, self._hour][_TASKS] += 1
 
     def count_outcome(self, agent_id: str, before: Outcome | None, after: Outcome | None) -> None:
         if before is not None and before.success is not None:
@@ -40,9 +39,9 @@ class Changes:
     def count_item(self, store: Store, agent_id: str, item: Item) -> None:
         """Takes one that is about to be served. A self-learned one counts only the first time."""
         if item.source != SELF_LEARNED:
-            self._hours[agent_id, self._now // HOUR][_TAUGHT if item.source in FROM_PEOPLE else _STATEMENTS] += 1
+            self._hours[agent_id, self._hour][_TAUGHT if item.source in FROM_PEOPLE else _STATEMENTS] += 1
         elif not store.db.execute("select 1 from learned where id = ?", [item.id]).fetchone():
-            self._hours[agent_id, self._now // HOUR][_SELF_LEARNED] += 1
+            self._hours[agent_id, self._hour][_SELF_LEARNED] += 1
 
     def forget(self, agent_id: str) -> None:
         for key in [key for key in self._hours if key[0] == agent_id]:

@@ -184,14 +184,17 @@ class Fold:
                 after = changes.tasks[fact.key] = agent.evolve_task(before, fact)
                 if isinstance(fact, facts.DecisionSettled):
                     continue
-                was, now = before.outcome and before.outcome.success, after.outcome and after.outcome.success
-                tasks += after.arrived and not before.arrived
-                successes += (now is True) - (was is True)
-                failures += (now is False) - (was is False)
-                if before.outcome != after.outcome:
-                    changes.activity.count_outcome(agent.id, before.outcome, after.outcome)
-                if after.served:
-                    holdouts = changes.credits.count(holdouts, fact.key, before, after)
+                if after.number > forgotten:  # else it left the counts with its agent's deletion
+                    was, now = before.outcome and before.outcome.success, after.outcome and after.outcome.success
+                    if after.arrived and not before.arrived:
+                        tasks += 1
+                        changes.activity.count_task(agent.id)
+                    successes += (now is True) - (was is True)
+                    failures += (now is False) - (was is False)
+                    if before.outcome is not after.outcome:
+                        changes.activity.count_outcome(agent.id, before.outcome, after.outcome)
+                    if after.served:
+                        holdouts = changes.credits.count(holdouts, fact.key, before, after)
                 if isinstance(fact, facts.TaskReceived):
                     events += 1
                     discarded += fact.reason == "low-score"
@@ -231,14 +234,13 @@ class Fold:
                     changes.entries.append(journal.about_guard(agent.id, fact))
                 elif isinstance(fact, facts.AgentDeleted):
                     self._delete(agent, changes)
-                    fates, forgotten = {}, agent.watch.tasks
+                    tasks, successes, failures, holdouts, fates, forgotten = 0, 0, 0, {}, {}, agent.watch.tasks
                 stirred = True
         if agent.profile.deleted and any(map(_revives, share)):
             agent.profile = replace(agent.profile, deleted=False)
         elif agent.profile.deleted:
             tasks, successes, failures, holdouts, forgotten = 0, 0, 0, {}, agent.watch.tasks
             changes.activity.forget(agent.id)
-        changes.activity.count_tasks(agent.id, max(tasks - tally.tasks, 0))
         if agent.profile.notes is not notes:
             changes.named_before.update(notes.values())
             changes.named_after.update(agent.profile.notes.values())

@@ -30,7 +30,8 @@ export function useActivity(agentId) {
 export const total = (activity, field) => sum(activity.periods, (each) => each[field]);
 
 export const SpanTabs = () => html`
-  <${Tabs} kind="segments" label="Span of time" name="span" value=${useSpan()} options=${Object.keys(SPANS).map((span) => [span, span])} />`;
+  <${Tabs} kind="segments" label="Span of time" name="span" value=${useSpan()}
+    options=${Object.keys(SPANS).map((span) => [span, span])} />`;
 
 export const LearningCard = ({ activity }) => html`
   <${Card} title="Learning over time" about="Items that came to be served">
@@ -50,6 +51,7 @@ export const SuccessCard = ({ activity }) => html`
         ? html`
           <${SuccessLine} activity=${data} />
           <${Legend} entries=${[["Outcomes", "first", total(data, "successes") + total(data, "failures")]]} />`
-        : html`<${Empty} title="No outcomes in this span">Report <code>outcome.success</code> with a task, or later.<//>`}
+        : html`
+          <${Empty} title="No outcomes in this span">Report <code>outcome.success</code> with a task, or later.<//>`}
     <//>
   <//>`;

@@ -28,14 +28,17 @@ function Row({ name, value, whole, exits = [], note }) {
     <span class="funnel-count">${count(value)}</span>
     <span class="funnel-exits">
       ${note}
-      ${exits.map((exit) => html`<span class=${classes("badge", exit.waits && "warn")}>${exit.name}<b>${count(exit.count)}</b></span>`)}
+      ${exits.map((exit) => html`
+        <span class=${classes("badge", exit.waits && "warn")}>${exit.name}<b>${count(exit.count)}</b></span>`)}
     </span>`;
   if (!exits.length) return html`<li><div class="funnel-row">${line}</div></li>`;
   return html`
     <li>
       <details>
         <summary class="funnel-row">${line}<${Icon} name="right" /></summary>
-        <dl>${exits.map((exit) => html`<div><dt>${exit.name}</dt><dd><${Inline} text=${exit.detail} /></dd></div>`)}</dl>
+        <dl>
+          ${exits.map((exit) => html`<div><dt>${exit.name}</dt><dd><${Inline} text=${exit.detail} /></dd></div>`)}
+        </dl>
       </details>
     </li>`;
 }
@@ -45,7 +48,8 @@ function Funnel({ events, tasks, stages, served }) {
   return html`
     <ol class="funnel">
       <${Row} name="Events" value=${events} whole=${whole} note="With outcomes, decisions and skills" />
-      <${Row} name="Tasks" value=${tasks} whole=${whole} note=${tasks > 0 && `${percent(served / tasks)} of them are served`} />
+      <${Row} name="Tasks" value=${tasks} whole=${whole}
+        note=${tasks > 0 && `${percent(served / tasks)} of them are served`} />
       ${stages.map(({ name, exits }, index) => html`
         <${Row} key=${name} name=${PASSED[name]} value=${stages[index + 1]?.entered ?? served} whole=${whole}
           exits=${exits.map((exit) => ({ ...exit, name: exit.reason ? words(exit.reason) : UNNAMED[name] }))} />`)}
@@ -58,7 +62,9 @@ export function FunnelCard({ agentId, actions }) {
   return html`
     <${Card} title="From events to examples" about="Every task so far, by where it stands now" actions=${actions}>
       <${Loaded} from=${funnel} rows=${9}>${(data) =>
-        data.events ? html`<${Funnel} ...${data} />` : html`<${Empty} title="No events yet">Each task will show here, with its fate.<//>`}
+        data.events
+          ? html`<${Funnel} ...${data} />`
+          : html`<${Empty} title="No events yet">Each task will show here, with its fate.<//>`}
       <//>
     <//>`;
 }

@@ -8,8 +8,10 @@ const share = (part, whole) => `${whole > 0 ? Math.min((100 * part) / whole, 100
 /** `limit` is marked if it is short of `max`, and the bar changes colour on reaching it. */
 export function Meter({ label, value, max, limit = max }) {
   return html`
-    <span class="meter" role="meter" aria-label=${label} aria-valuenow=${value} aria-valuemin="0" aria-valuemax=${Math.max(max, value)}>
-      <span class=${classes("fill", limit != null && value >= limit ? "warn" : "first")} style=${{ width: share(value, max) }} />
+    <span class="meter" role="meter" aria-label=${label} aria-valuenow=${value} aria-valuemin="0"
+      aria-valuemax=${Math.max(max, value)}>
+      <span class=${classes("fill", limit != null && value >= limit ? "warn" : "first")}
+        style=${{ width: share(value, max) }} />
       ${limit != null && limit < max && html`<span class="limit" style=${{ left: share(limit, max) }} />`}
     </span>`;
 }
@@ -17,7 +19,8 @@ export function Meter({ label, value, max, limit = max }) {
 /** `parts` are `[amount, colour]`. A legend or a figure beside it must say the same in words. */
 export const Parts = ({ parts, whole }) => html`
   <span class="parts" aria-hidden="true">
-    ${parts.map(([amount, colour]) => amount > 0 && html`<span class=${colour} style=${{ width: share(amount, whole) }} />`)}
+    ${parts.map(([amount, colour]) => amount > 0 && html`
+      <span class=${colour} style=${{ width: share(amount, whole) }} />`)}
   </span>`;
 
 /** `entries` are `[name, colour, amount]`. */

@@ -21,17 +21,20 @@ function Plot({ label, activity: { periods, step }, ticks, mark, figures, childr
     <div class="plot">
       <div class="plot-ticks" aria-hidden="true">${ticks.map((tick) => html`<span>${tick}</span>`)}</div>
       <div class="plot-area" tabindex="0" role="group" aria-label=${`${label}. The arrow keys read each period.`}
-        onKeyDown=${move} onFocus=${() => pick(picked ?? last)} onBlur=${() => pick(null)} onPointerLeave=${() => pick(null)}>
+        onKeyDown=${move} onFocus=${() => pick(picked ?? last)} onBlur=${() => pick(null)}
+        onPointerLeave=${() => pick(null)}>
         <div class="plot-grid">${ticks.map(() => html`<span />`)}</div>
         ${children}
         ${periods.map((each, index) => html`
           <div class=${classes("plot-column", index === picked && "picked")} onPointerEnter=${() => pick(index)}>
             ${mark(each)}
-            ${(last - index) % stride === 0 && html`<span class="plot-label" aria-hidden="true">${period(each.start, step)}</span>`}
+            ${(last - index) % stride === 0 && html`
+              <span class="plot-label" aria-hidden="true">${period(each.start, step)}</span>`}
           </div>`)}
         <div aria-live="polite">
           ${periods[picked] && html`
-            <div class=${classes("tooltip", picked > last / 2 && "flipped")} style=${{ left: share((picked + 0.5) / periods.length) }}>
+            <div class=${classes("tooltip", picked > last / 2 && "flipped")}
+              style=${{ left: share((picked + 0.5) / periods.length) }}>
               <strong>${period(periods[picked].start, step)}</strong>
               ${figures(periods[picked]).map(([name, value, colour]) => html`
                 <div>${colour && html`<i class=${classes("swatch", colour)} />`}${name}<b>${value}</b></div>`)}
@@ -51,12 +54,18 @@ function ceiling(value) {
 export function Bars({ label, activity, series }) {
   const top = ceiling(Math.max(...activity.periods.map((each) => sum(series, ([field]) => each[field]))));
   const mark = (each) =>
-    series.map(([field, , colour]) => each[field] > 0 && html`<span class=${classes("bar", colour)} style=${{ height: share(each[field] / top) }} />`);
-  const figures = (each) => [...series.map(([field, name, colour]) => [name, count(each[field]), colour]), ["Tasks", count(each.tasks)]];
-  return html`<${Plot} label=${label} activity=${activity} ticks=${[top, top / 2, 0].map(short)} mark=${mark} figures=${figures} />`;
+    series.map(([field, , colour]) => each[field] > 0 && html`
+      <span class=${classes("bar", colour)} style=${{ height: share(each[field] / top) }} />`);
+  const figures = (each) =>
+    [...series.map(([field, name, colour]) => [name, count(each[field]), colour]), ["Tasks", count(each.tasks)]];
+  return html`
+    <${Plot} label=${label} activity=${activity} ticks=${[top, top / 2, 0].map(short)} mark=${mark}
+      figures=${figures} />`;
 }
 
-export const successRate = ({ successes, failures }) => (successes + failures ? successes / (successes + failures) : null);
+export const successRate = ({ successes, failures }) => (successes + failures
+  ? successes / (successes + failures)
+  : null);
 
 /** A period with no outcome has no point, and the line passes over it. */
 export function SuccessLine({ activity }) {
@@ -64,8 +73,11 @@ export function SuccessLine({ activity }) {
   const floor = Math.min(Math.floor(5 * (Math.min(...rates.filter((rate) => rate != null)) - 0.02)) / 5, 0.8);
   const bottom = Math.max(floor, 0);
   const height = (rate) => (rate - bottom) / (1 - bottom);
-  const points = rates.flatMap((rate, index) => (rate == null ? [] : [[(index + 0.5) / rates.length, 1 - height(rate)]]));
-  const mark = (each) => successRate(each) != null && html`<span class="point" style=${{ bottom: share(height(successRate(each))) }} />`;
+  const points = rates.flatMap((rate, index) => (rate == null
+    ? []
+    : [[(index + 0.5) / rates.length, 1 - height(rate)]]));
+  const mark = (each) => successRate(each) != null && html`
+    <span class="point" style=${{ bottom: share(height(successRate(each))) }} />`;
   const figures = (each) => [
     ["Success rate", percent(successRate(each), 1), "first"],
     ["Succeeded", count(each.successes)],

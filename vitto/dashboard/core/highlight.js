@@ -2,7 +2,8 @@
 
 const FENCE = /^ {0,3}```([\w+#-]*)[^\n`]*\n([\s\S]*?)(?:^ {0,3}```[ \t]*$|(?![\s\S]))/gm;
 const SQL = /^\s*(SELECT\s|WITH\s\w+\sAS|INSERT\sINTO|UPDATE\s\S+\sSET|DELETE\sFROM|(CREATE|ALTER|DROP)\s[A-Z])/;
-const OTHER_CODE = /^\s*((async )?(def|function) \w+\(|class \w+ ?[:({]|import [\w{*]|from \S+ import |const \w+ =|@\w+\(|\{\s*"|\[\s*\{)/;
+const OTHER_CODE =
+  /^\s*((async )?(def|function) \w+\(|class \w+ ?[:({]|import [\w{*]|from \S+ import |const \w+ =|@\w+\(|\[?\s*\{\s*")/;
 const KEYWORDS = new Set(
   `and as async await break by case catch class const continue create def delete desc distinct drop elif else end except
   export extends false fn for from func function group having if import in insert interface interval into is join left

@@ -22,10 +22,16 @@ export function AgentsPage() {
   const list = (all) => {
     const found = ordered(all.filter(matches), order);
     const end = (Number(from) || 0) + PAGE_SIZE;
-    const page = { items: found.slice(end - PAGE_SIZE, end), total: found.length, nextCursor: end < found.length && String(end) };
-    if (!found.length) return html`<${Empty} icon="search" title="No agent matches">Try fewer words, or another scope.<//>`;
+    const page = {
+      items: found.slice(end - PAGE_SIZE, end),
+      total: found.length,
+      nextCursor: end < found.length && String(end),
+    };
+    if (!found.length) return html`
+      <${Empty} icon="search" title="No agent matches">Try fewer words, or another scope.<//>`;
     return html`
-      <${AgentTable} agents=${page.items} order=${order} onOrder=${(next) => narrow({ order: next })} isStale=${agents.isLoading} />
+      <${AgentTable} agents=${page.items} order=${order} onOrder=${(next) => narrow({ order: next })}
+        isStale=${agents.isLoading} />
       <${Pager} page=${page} />`;
   };
   return html`
@@ -34,7 +40,8 @@ export function AgentsPage() {
         ? html`<${FirstEvent} />`
         : html`
           <div class="toolbar">
-            <${TextFilter} isMain label="Find by name or specialization" value=${q} onChange=${(text) => narrow({ q: text })} />
+            <${TextFilter} isMain label="Find by name or specialization" value=${q}
+              onChange=${(text) => narrow({ q: text })} />
             <${TextFilter} label="Scope" value=${scope} onChange=${(text) => narrow({ scope: text })} />
           </div>
           <${Card} flush><${Loaded} from=${agents} rows=${10}>${list}<//><//>`}

@@ -20,12 +20,19 @@ const INDEXED = ["active", "review"];
 const cell = (show) => ({ item }) => show(item);
 const COLUMNS = {
   item: { name: "Item", kind: "main", cell: cell((item) => html`<${ItemLine} item=${item} />`) },
-  similarity: { name: "Match", kind: "number", cell: ({ similarity }) => similarity != null && html`<${Similarity} of=${similarity} />` },
+  similarity: {
+    name: "Match",
+    kind: "number",
+    cell: ({ similarity }) => similarity != null && html`<${Similarity} of=${similarity} />`,
+  },
   agent: { name: "Agent", kind: "optional", cell: cell((item) => html`<${AgentLink} id=${item.agentId} />`) },
   source: {
     name: "Source",
     kind: "optional",
-    cell: cell((item) => html`<span class="row unbroken">${SOURCES[item.source]}${item.scope && html`<${Badge} title="Scope">${item.scope}<//>`}</span>`),
+    cell: cell((item) => html`
+      <span class="row unbroken">
+        ${SOURCES[item.source]}${item.scope && html`<${Badge} title="Scope">${item.scope}<//>`}
+      </span>`),
   },
   status: { name: "Status", cell: cell((item) => html`<${Status} ...${item} />`) },
   score: { name: "Score", kind: "number optional", cell: cell((item) => html`<${Score} of=${item.score} />`) },
@@ -49,13 +56,15 @@ function Library({ title, about, kind: fixedKind, actions, empty }) {
     if (!page.items.length && !isFiltered) return empty;
     if (!page.items.length) {
       return html`
-        <${Empty} icon="search" title="Nothing matches" action=${html`<${Button} href=${place.value.path}>Clear the filters<//>`}>
+        <${Empty} icon="search" title="Nothing matches"
+          action=${html`<${Button} href=${place.value.path}>Clear the filters<//>`}>
           Try other words, or fewer filters.
         <//>`;
     }
     const rows = page.items.map((each) => (each.item ? each : { item: each }));
     return html`
-      <${Table} label=${title} columns=${columns} rows=${rows} rowKey=${({ item }) => item.id} isStale=${list.isLoading} />
+      <${Table} label=${title} columns=${columns} rows=${rows} rowKey=${({ item }) => item.id}
+        isStale=${list.isLoading} />
       <${Pager} page=${page} isStale=${list.isLoading} />`;
   };
   return html`
@@ -63,13 +72,17 @@ function Library({ title, about, kind: fixedKind, actions, empty }) {
       <div class="toolbar">
         <${TextFilter} isMain label="Search by meaning" value=${q} onChange=${filter("q")} />
         <${AgentSelect} value=${agentId} onChange=${filter("agentId")} />
-        <${Select} label="Status" value=${status} options=${[...Object.entries(STATUSES), ["any", "Any status"]]} onChange=${filter("status")} />
+        <${Select} label="Status" value=${status} options=${[...Object.entries(STATUSES), ["any", "Any status"]]}
+          onChange=${filter("status")} />
         ${!fixedKind && html`
-          <${Select} label="Kind" value=${kind} options=${[["", "Any kind"], ...KINDS.map((each) => [each, words(each)])]} onChange=${filter("kind")} />
-          <${Select} label="Source" value=${source} options=${[["", "Any source"], ...Object.entries(SOURCES)]} onChange=${filter("source")} />`}
+          <${Select} label="Kind" value=${kind}
+            options=${[["", "Any kind"], ...KINDS.map((each) => [each, words(each)])]} onChange=${filter("kind")} />
+          <${Select} label="Source" value=${source} options=${[["", "Any source"], ...Object.entries(SOURCES)]}
+            onChange=${filter("source")} />`}
         <${TextFilter} label="Scope" value=${scope} onChange=${filter("scope")} />
       </div>
-      ${text && !byMeaning && html`<${Notice}>Only what is served or in review can be searched by meaning. These hold your very words.<//>`}
+      ${text && !byMeaning && html`
+        <${Notice}>Only what is served or in review can be searched by meaning. These hold your very words.<//>`}
       <${Card} flush><${Loaded} from=${list} rows=${12}>${table}<//><//>
     <//>`;
 }

@@ -12,7 +12,9 @@ export function ItemPage({ id }) {
   return html`
     <${Page} title=${`Item ${id.slice(0, 8)}`} parent=${["/corpus", "Corpus"]}>
       <${Card}>
-        <${Loaded} from=${story} rows=${8}>${(data) => html`<${Story} story=${data} onErased=${() => go("/corpus")} />`}<//>
+        <${Loaded} from=${story} rows=${8}>
+          ${(data) => html`<${Story} story=${data} onErased=${() => go("/corpus")} />`}
+        <//>
       <//>
     <//>`;
 }

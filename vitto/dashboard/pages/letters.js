@@ -17,11 +17,15 @@ import { toast, toastError } from "../parts/toasts.js";
 export function LettersPage() {
   const [{ plugin, cursor }, setQuery] = useQuery();
   const letters = useResource("dead-letters", { plugin, cursor, limit: 50 }, { live: 4000 });
-  const failing = useResource("stats").data?.plugins.filter((each) => each.deadLetters || each.status === "paused") ?? [];
+  const failing = useResource("stats").data?.plugins.filter((each) =>
+    each.deadLetters || each.status === "paused") ?? [];
   const causes = [["", "All causes"], ...failing.map(({ id }) => [id, `The plugin ${id}`])];
   return html`
-    <${Page} title="Dead letters" about="Records that could not be read, and events that a plugin failed on. Each is kept for 30 days"
-      actions=${causes.length > 1 && html`<${Select} label="Cause" value=${plugin} options=${causes} onChange=${(id) => setQuery({ plugin: id, ...FIRST_PAGE })} />`}>
+    <${Page} title="Dead letters"
+      about="Records that could not be read, and events that a plugin failed on. Each is kept for 30 days"
+      actions=${causes.length > 1 && html`
+        <${Select} label="Cause" value=${plugin} options=${causes}
+          onChange=${(id) => setQuery({ plugin: id, ...FIRST_PAGE })} />`}>
       ${failing.map(({ id, status, deadLetters, lastError }) => html`
         <${Notice} key=${id} tone="warn" title=${`The plugin ${id} ${status === "paused" ? "is paused" : "has failed"}`}
           actions=${html`<${Resend} plugin=${id}>Send all again<//>`}>
@@ -30,8 +34,13 @@ export function LettersPage() {
       <${Card} flush>
         <${Loaded} from=${letters} rows=${6}>${(page) =>
           page.total
-            ? html`<ol class="letters">${page.items.map((letter) => html`<${Letter} key=${letter.id} ...${letter} />`)}</ol><${Pager} page=${page} />`
-            : html`<${Empty} icon="check" title="No dead letters">Every event has been read, and no plugin has failed on one.<//>`}
+            ? html`
+              <ol class="letters">${page.items.map((letter) => html`<${Letter} key=${letter.id} ...${letter} />`)}</ol>
+              <${Pager} page=${page} />`
+            : html`
+              <${Empty} icon="check" title="No dead letters">
+                Every event has been read, and no plugin has failed on one.
+              <//>`}
         <//>
       <//>
     <//>`;
@@ -65,7 +74,11 @@ function Letter({ id, topic, partition, offset, plugin, error, record, createdAt
 function Resend({ plugin, ids, children }) {
   const { run, isBusy } = useAction(() =>
     write("dead-letters/resend", { plugin, ids }).then(({ delivered, failed, expired }) => {
-      const said = [`${count(delivered)} delivered.`, failed && `${count(failed)} failed again.`, expired && `${count(expired)} no longer in Kafka.`];
+      const said = [
+        `${count(delivered)} delivered.`,
+        failed && `${count(failed)} failed again.`,
+        expired && `${count(expired)} no longer in Kafka.`,
+      ];
       toast(said.filter(Boolean).join(" "), { isBad: failed + expired > 0 });
     }, toastError),
   );
@@ -75,9 +88,11 @@ function Resend({ plugin, ids, children }) {
 const mend = (topic, record) =>
   ask({
     title: `Mend and send to ${topic}`,
-    about: "It is published as a new event, and the letter stays on record. Secrets have been taken out, and a long record is cut.",
+    about: "It becomes a new event, and the letter stays. Secrets have been taken out, and a long record is cut.",
     verb: "Send",
-    children: html`<${Field} label="Event" as="textarea" class="mono" name="event" rows="12" required spellcheck=${false} defaultValue=${indented(record)} />`,
+    children: html`
+      <${Field} label="Event" as="textarea" class="mono" name="event" rows="12" required spellcheck=${false}
+        defaultValue=${indented(record)} />`,
     action: async ({ event }) => {
       const { rejected } = await write(steps`events/${topic}`, event);
       if (rejected.length) throw new Error(rejected[0].error);

@@ -12,7 +12,7 @@ import { FeedCard } from "../parts/feed.js";
 import { FirstEvent } from "../parts/first-event.js";
 import { Hindrances } from "../parts/hindrances.js";
 import { Card, Page, Tile } from "../parts/layout.js";
-import { Loaded } from "../parts/states.js";
+import { Failure, Loaded } from "../parts/states.js";
 
 const SHOWN_AGENTS = 8;
 const BACKGROUND_SHARE = 0.8; // of the budget, at which learning stops
@@ -21,10 +21,13 @@ export function OverviewPage() {
   const stats = useResource("stats", {}, { live: 2000 });
   const hindrances = useResource("hindrances", {}, { live: 2000 });
   const isNew = stats.data?.agents === 0;
+  const hasFailed = stats.error && !stats.data;
   return html`
-    <${Page} title="Overview" about="What your agents are learning, and what it costs" actions=${!isNew && html`<${SpanTabs} />`}>
-      ${stats.data && html`<${Hindrances} list=${hindrances.data?.items ?? []} />`}
-      ${isNew ? html`<${FirstEvent} />` : stats.error && !stats.data ? html`<${Loaded} from=${stats} />` : html`<${Figures} stats=${stats} />`}
+    <${Page} title="Overview" about="What your agents are learning, and what it costs"
+      actions=${!isNew && html`<${SpanTabs} />`}>
+      <${Hindrances} list=${hindrances.data?.items ?? []} />
+      ${hasFailed && html`<${Failure} error=${stats.error} retry=${stats.reload} />`}
+      ${isNew ? html`<${FirstEvent} />` : !hasFailed && html`<${Figures} stats=${stats} />`}
     <//>`;
 }
 
@@ -36,7 +39,9 @@ function Figures({ stats }) {
     <div class="halves"><${LearningCard} activity=${activity} /><${SuccessCard} activity=${activity} /></div>
     <div class="with-aside"><${FunnelCard} /><${FeedCard} /></div>
     <${Card} title="Agents" about="The busiest first" flush actions=${html`<${Button} href="/agents">All agents<//>`}>
-      <${Loaded} from=${agents}>${(all) => html`<${AgentTable} agents=${ordered(all, "-tasks").slice(0, SHOWN_AGENTS)} />`}<//>
+      <${Loaded} from=${agents}>
+        ${(all) => html`<${AgentTable} agents=${ordered(all, "-tasks").slice(0, SHOWN_AGENTS)} />`}
+      <//>
     <//>`;
 }
 
@@ -47,12 +52,17 @@ function Tiles({ agents, corpus, events, spentTodayUsd, dailyBudgetUsd, lag, pen
       <${Tile} label="Self-learned" value=${count(activity && total(activity, "selfLearned"))}>
         ${activity && `From ${plural(total(activity, "tasks"), "task")} in this span`}
       <//>
-      <${Tile} label="In review" value=${count(corpus.review)} href="/review">${count(corpus.candidates)} more in the pool<//>
+      <${Tile} label="In review" value=${count(corpus.review)} href="/review">
+        ${count(corpus.candidates)} more in the pool
+      <//>
       <${Tile} label="Spent today" value=${dollars(spentTodayUsd)} of=${dollars(dailyBudgetUsd)}>
-        <${Meter} label="Today's spend against the budget" value=${spentTodayUsd} max=${dailyBudgetUsd} limit=${BACKGROUND_SHARE * dailyBudgetUsd} />
+        <${Meter} label="Today's spend against the budget" value=${spentTodayUsd} max=${dailyBudgetUsd}
+          limit=${BACKGROUND_SHARE * dailyBudgetUsd} />
       <//>
       <${Tile} label="Lag" value=${count(lag)}>
-        ${lag || pendingJobs ? `${plural(pendingJobs, "job")} to run` : `All ${plural(events.received, "event")} are in`}
+        ${lag || pendingJobs
+          ? `${plural(pendingJobs, "job")} to run`
+          : `All ${plural(events.received, "event")} are in`}
       <//>
     </div>`;
 }

@@ -31,19 +31,33 @@ export function PlaygroundPage() {
       <div class="with-form">
         <${Card}>
           <${Form} onSubmit=${run}>
-            <${Field} label="Agent" as=${AgentSelect} none="Choose an agent" required value=${agentId} onChange=${(id) => setQuery({ agentId: id })} />
-            <${Field} label="Prompt" as="textarea" name="prompt" rows="7" required defaultValue=${prompt} placeholder="The task that it is about to work on" />
+            <${Field} label="Agent" as=${AgentSelect} none="Choose an agent" required value=${agentId}
+              onChange=${(id) => setQuery({ agentId: id })} />
+            <${Field} label="Prompt" as="textarea" name="prompt" rows="7" required defaultValue=${prompt}
+              placeholder="The task that it is about to work on" />
             <div class="thirds">
               <${Field} label="Scope" name="scope" placeholder="None" defaultValue=${scope} />
-              <${Field} label="Of each kind" name="k" type="number" min="0" max="100" placeholder="4" defaultValue=${k} />
-              <${Field} label="Tokens" name="maxTokens" type="number" min="0" placeholder="Policy" defaultValue=${maxTokens} />
+              <${Field} label="Of each kind" name="k" type="number" min="0" max="100" placeholder="4"
+                defaultValue=${k} />
+              <${Field} label="Tokens" name="maxTokens" type="number" min="0" placeholder="Policy"
+                defaultValue=${maxTokens} />
             </div>
-            <${Button} type="submit" kind="primary" icon="play" keys="Ctrl ↵" isBusy=${preview.isLoading}>Get the context<//>
+            <${Button} type="submit" kind="primary" icon="play" keys="Ctrl ↵" isBusy=${preview.isLoading}>
+              Get the context
+            <//>
           <//>
         <//>
         ${agentId && prompt
-          ? html`<div class="stack"><${Loaded} from=${preview} rows=${10}>${(data) => html`<${Context} ...${data} view=${view} />`}<//></div>`
-          : html`<${Card}><${Empty} icon="play" title="Try a prompt">You will see each item that it draws, and the closest that it doesn't.<//><//>`}
+          ? html`
+            <div class="stack">
+              <${Loaded} from=${preview} rows=${10}>${(data) => html`<${Context} ...${data} view=${view} />`}<//>
+            </div>`
+          : html`
+            <${Card}>
+              <${Empty} icon="play" title="Try a prompt">
+                You will see each item that it draws, and the closest that it doesn't.
+              <//>
+            <//>`}
       </div>
     <//>`;
 }
@@ -52,14 +66,17 @@ function Context({ served, leftOut, messages, tokens, maxTokens, view }) {
   const views = [["items", "Items"], ["messages", "Messages"]];
   const showsMessages = view === "messages";
   return html`
-    <${Card} title="Context" about=${`${plural(served.length, "item")}, in ${count(tokens)} of ${count(maxTokens)} tokens`}
+    <${Card} title="Context"
+      about=${`${plural(served.length, "item")}, in ${count(tokens)} of ${count(maxTokens)} tokens`}
       actions=${html`<${Tabs} kind="segments" label="View" name="view" value=${view} options=${views} />`}>
       <${Meter} label="Tokens" value=${tokens} max=${maxTokens} />
-      ${!served.length && html`<${Empty} title="It would get nothing">No item that may be served is close enough to this prompt.<//>`}
+      ${!served.length && html`
+        <${Empty} title="It would get nothing">No item that may be served is close enough to this prompt.<//>`}
       ${showsMessages && html`<${Messages} messages=${messages} />`}
     <//>
     ${!showsMessages && html`
-      ${Object.entries(KINDS).map(([kind, title]) => html`<${Group} title=${title} items=${served.filter(({ item }) => item.kind === kind)} />`)}
+      ${Object.entries(KINDS).map(([kind, title]) => html`
+        <${Group} title=${title} items=${served.filter(({ item }) => item.kind === kind)} />`)}
       <${Group} title="Left out" about="The closest of the others" items=${leftOut} />`}`;
 }
 

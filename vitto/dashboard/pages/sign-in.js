@@ -18,9 +18,13 @@ export function SignIn() {
         <h1>Training Center</h1>
         <p class="muted">The admin token can change things. The read token can only look.</p>
         <${Form} onSubmit=${run}>
-          <${Field} label="Token" name="token" type="password" required pattern=".*\\S.*" autocomplete="current-password"
+          <${Field} label="Token" name="token" type="password" required pattern=".*\\S.*"
+            autocomplete="current-password"
             hint="It is kept until you close this tab." />
-          ${error && html`<${Notice} tone="bad">${error.message.startsWith("Send a") ? "Vitto doesn't know that token." : error.message}<//>`}
+          ${error && html`
+            <${Notice} tone="bad">
+              ${error.message.startsWith("Send a") ? "Vitto doesn't know that token." : error.message}
+            <//>`}
           <${Button} type="submit" kind="primary" isBusy=${isBusy}>Sign in<//>
         <//>
       </section>

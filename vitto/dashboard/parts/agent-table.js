@@ -6,7 +6,12 @@ import { steps } from "../core/router.js";
 import { Badge } from "./layout.js";
 import { Table } from "./table.js";
 
-const STOPPED_BY = { cap: "At its cap", "topic-cap": "At a topic's cap", "review-full": "Review is full", budget: "Out of budget" };
+const STOPPED_BY = {
+  cap: "At its cap",
+  "topic-cap": "At a topic's cap",
+  "review-full": "Review is full",
+  budget: "Out of budget",
+};
 
 /** `[tone, text]` */
 function standing({ guard, blockedBy, status }) {

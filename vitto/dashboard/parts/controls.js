@@ -47,7 +47,8 @@ export function Select({ label, value = "", options, onChange, ...rest }) {
 
 export function AgentSelect({ none = "All agents", ...rest }) {
   const { data = [] } = useResource("agent-ids", {}, { all: true });
-  return html`<${Select} label=${rest.id ? null : "Agent"} options=${[["", none], ...data.map((id) => [id, id])]} ...${rest} />`;
+  return html`
+    <${Select} label=${rest.id ? null : "Agent"} options=${[["", none], ...data.map((id) => [id, id])]} ...${rest} />`;
 }
 
 export function Switch({ label, checked, onChange }) {

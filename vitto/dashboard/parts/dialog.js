@@ -5,6 +5,7 @@ import { useAction } from "../core/resource.js";
 import { Store, useStore } from "../core/store.js";
 import { Button, Form } from "./controls.js";
 import { ActionError } from "./states.js";
+import { toast, toastError } from "./toasts.js";
 
 const shown = new Store(null);
 
@@ -31,7 +32,8 @@ export function Dialog({ title, about, kind, onClose = closeDialog, children }) 
   // A stray click must not discard what has been typed.
   const dismiss = (event) => kind && event.target === element.current && onClose();
   return html`
-    <dialog ref=${element} class=${classes("dialog", kind)} aria-label=${title} onCancel=${cancel} onMouseDown=${dismiss}>
+    <dialog ref=${element} class=${classes("dialog", kind)} aria-label=${title} onCancel=${cancel}
+      onMouseDown=${dismiss}>
       <div class="dialog-body">
         <header>
           <div><h2>${title}</h2>${about && html`<p>${about}</p>`}</div>
@@ -49,8 +51,13 @@ export function Dialog({ title, about, kind, onClose = closeDialog, children }) 
 export function ActionDialog({ title, about, verb, isDangerous, action, Result, children }) {
   const done = useAction(async (fields) => {
     const mine = shown.value;
-    const result = await action(fields);
-    if (!Result && shown.value === mine) closeDialog();
+    const isLeft = () => shown.value !== mine; // closing it doesn't stop the server
+    const result = await Promise.resolve(action(fields)).catch((error) => {
+      if (isLeft()) toastError(error);
+      throw error;
+    });
+    if (Result && isLeft()) toast(`${title}: done.`);
+    if (!Result && !isLeft()) closeDialog();
     return result;
   });
   if (Result && done.result) {
@@ -67,7 +74,9 @@ export function ActionDialog({ title, about, verb, isDangerous, action, Result, 
         <${ActionError} of=${done} />
         <footer>
           <${Button} data-first=${isDangerous} onClick=${closeDialog}>Cancel<//>
-          <${Button} type="submit" data-first kind=${isDangerous ? "danger" : "primary"} isBusy=${done.isBusy}>${verb}<//>
+          <${Button} type="submit" data-first kind=${isDangerous ? "danger" : "primary"} isBusy=${done.isBusy}>
+            ${verb}
+          <//>
         </footer>
       <//>
     <//>`;

@@ -8,15 +8,23 @@ import { storyOf } from "./item.js";
 import { AgentLink, Card, Time } from "./layout.js";
 import { Empty, Loaded } from "./states.js";
 
-const GUARD = { watching: "The guard let learning resume", testing: "The guard began a test", halted: "The guard withdrew examples" };
+const GUARD = {
+  watching: "The guard let learning resume",
+  testing: "The guard began a test",
+  halted: "The guard withdrew examples",
+};
 const ICONS = { example: "check", knowledge: "book", pattern: "pattern", memory: "memory" };
 
 /** `[icon, tone, sentence]` for an event of the stream. */
 function tell(event) {
   const name = event.type.split(".").at(-1);
-  if (event.type === "introspection.guard") return ["shield", event.status === "watching" ? "good" : "bad", GUARD[event.status]];
+  if (event.type === "introspection.guard") return ["shield", event.status === "watching"
+    ? "good"
+    : "bad", GUARD[event.status]];
   if (name === "taught") return ["teach", "info", "Was taught"];
-  if (event.itemId && event.status === "active") return [ICONS[event.kind], "good", event.kind === "memory" ? "Remembered" : "Learned"];
+  if (event.itemId && event.status === "active") return [ICONS[event.kind], "good", event.kind === "memory"
+    ? "Remembered"
+    : "Learned"];
   if (event.itemId && event.status === "review") return ["review", "warn", "Sent to review"];
   if (event.itemId && event.status === "candidate") return ["undo", "", "Back in the pool"];
   if (event.reason && event.count) return ["cross", "", `Dropped ${plural(event.count, "task")} with a low score`];
@@ -38,25 +46,26 @@ function runs(happenings) {
   for (const { data, text } of happenings) {
     const [icon, tone, sentence] = tell(data);
     const last = found.at(-1);
-    if (last && !text && !last.text && last.sentence === sentence && last.data.agentId === data.agentId) last.times += 1;
+    const isAlike = last?.sentence === sentence && last.data.agentId === data.agentId;
+    if (isAlike && !text && !last.text) last.times += 1;
     else found.push({ data, text, icon, tone, sentence, times: 1 });
   }
   return found;
 }
 
 function Run({ data, text, icon, tone, sentence, times, namesAgent }) {
+  const agent = namesAgent && data.agentId && html`<span class="muted">· <${AgentLink} id=${data.agentId} /></span>`;
   const about = times > 1 ? `${times} in a row` : (text ?? (data.taskId && `Task ${data.taskId}`));
   return html`
     <li>
       <span class=${classes("feed-icon", tone)}><${Icon} name=${icon} /></span>
       <div>
         <div class="row unbroken">
-          <span class="clip">
-            ${sentence}${namesAgent && data.agentId && html` <span class="muted">· <${AgentLink} id=${data.agentId} /></span>`}
-          </span>
+          <span class="clip">${sentence} ${agent}</span>
           <${Time} at=${data.time} />
         </div>
-        ${about && html`<a class="clip quiet muted" dir="auto" href=${data.itemId && storyOf(data.itemId)}>${about}</a>`}
+        ${about && html`
+          <a class="clip quiet muted" dir="auto" href=${data.itemId && storyOf(data.itemId)}>${about}</a>`}
       </div>
     </li>`;
 }
@@ -65,7 +74,13 @@ export function FeedCard({ agentId, scope }) {
   const feed = useResource("happenings", { agentId, scope, limit: 50 }, { live: 1000 });
   const list = ({ items }) =>
     items.length
-      ? html`<ol aria-label="Latest happenings">${runs(items).map((run) => html`<${Run} ...${run} namesAgent=${!agentId} />`)}</ol>`
+      ? html`
+        <ol aria-label="Latest happenings">
+          ${runs(items).map((run) => html`<${Run} ...${run} namesAgent=${!agentId} />`)}
+        </ol>`
       : html`<${Empty} title="Nothing has happened yet">What is learned, reviewed or dropped shows here.<//>`;
-  return html`<${Card} title="Live feed" about="As it happens" kind="feed" flush><${Loaded} from=${feed} rows=${9}>${list}<//><//>`;
+  return html`
+    <${Card} title="Live feed" about="As it happens" kind="feed" flush>
+      <${Loaded} from=${feed} rows=${9}>${list}<//>
+    <//>`;
 }

@@ -13,9 +13,11 @@ const QUESTION = `{"agentId": "sql", "prompt": "How many tickets are closed?"}`;
 
 export function FirstEvent() {
   const header = session.value.caller.needsToken ? ` \\\n  -H "Authorization: Bearer $VITTO_AGENT_TOKEN"` : "";
-  const curl = (path, body) => html`<${Code} text=${`curl ${location.origin}/vitto-api/${path}${header} \\\n  -d '${body}'`} />`;
+  const curl = (path, body) => html`
+    <${Code} text=${`curl ${location.origin}/vitto-api/${path}${header} \\\n  -d '${body}'`} />`;
   return html`
-    <${Card} kind="first-event" title="Send your first event" about="An agent exists from its first event. This page fills in as soon as one comes.">
+    <${Card} kind="first-event" title="Send your first event"
+      about="An agent exists from its first event. This page fills in as soon as one comes.">
       <ol>
         <li>
           <h3>Report a finished task</h3>

@@ -9,47 +9,81 @@ import { Inline } from "./text.js";
 
 const SHOWN = 3;
 const NAMED_AGENTS = 3;
+const TO_REVIEW = { text: "Review", path: "/review" };
 
-// The gravest first: `[tone, title, what to do, [address, text] of a link]`.
+// The gravest first. One that `passes` by itself may be folded away.
 const CAUSES = {
-  outage: ["bad", "A model's provider is down", "Check its key and its server. Vitto keeps trying, and loses no candidate."],
-  guard: ["bad", "The regression guard has paused learning", "", [address("/review", { tab: "quarantine" }), "See the quarantine"]],
-  plugin: ["bad", "A plugin is paused", "Mend it, and send its letters again.", ["/dead-letters", "See its letters"]],
-  "budget-spent": ["warn", "Today's budget is spent", "Raise it, or wait."],
-  "judge-failed": ["warn", "The judge's replies are unusable", "The log has the cause. Try another model in `VITTO_JUDGE_MODELS`."],
-  disabled: ["warn", "Self-learning is off", "Switch it on to learn from new tasks."],
-  "review-full": ["warn", "A review queue is full", "Each decision makes room.", ["/review", "Review"]],
-  cap: ["warn", "Self-learned examples are at their cap", "Approve or teach examples, or raise `maxSelfLearnedShare`.", ["/review", "Review"]],
-  "topic-cap": ["warn", "A topic is at its cap", "Teach examples on other topics, or raise `maxTopicShare`."],
-  "no-model": ["info", "No model judges the examples", ""],
-  budget: ["info", "Candidates wait for budget", "They go on at midnight UTC."],
-  paused: ["info", "Candidates wait for learning to resume", ""],
-  rate: ["info", "Candidates wait for a place", "Train the agent to take them now, or raise `perHour` and `perDay`."],
-  "no-verdict": ["info", "Candidates wait for a verdict", "Report their outcomes, or set a model."],
+  outage: {
+    tone: "bad",
+    title: "A model's provider is down",
+    advice: "Check its key and its server. Vitto keeps trying, and loses no candidate.",
+  },
+  guard: {
+    tone: "bad",
+    icon: "shield",
+    title: "The regression guard has paused learning",
+    link: { text: "See the quarantine", path: "/review", tab: "quarantine" },
+  },
+  plugin: {
+    tone: "bad",
+    title: "A plugin is paused",
+    advice: "Mend it, and send its letters again.",
+    link: { text: "See its letters", path: "/dead-letters" },
+  },
+  "budget-spent": { tone: "warn", title: "Today's budget is spent", advice: "Raise it, or wait." },
+  "judge-failed": {
+    tone: "warn",
+    title: "The judge's replies are unusable",
+    advice: "The log has the cause. Try another model in `VITTO_JUDGE_MODELS`.",
+  },
+  disabled: { tone: "warn", title: "Self-learning is off", advice: "Switch it on to learn from new tasks." },
+  "review-full": { tone: "warn", title: "A review queue is full", advice: "Decisions make room.", link: TO_REVIEW },
+  cap: {
+    tone: "warn",
+    title: "Self-learning is at its cap",
+    advice: "Approve or teach examples, or raise `maxSelfLearnedShare`.",
+    link: TO_REVIEW,
+  },
+  "topic-cap": {
+    tone: "warn",
+    title: "A topic is at its cap",
+    advice: "Teach examples on other topics, or raise `maxTopicShare`.",
+  },
+  "no-model": { title: "No model judges the examples" },
+  budget: { passes: true, title: "Candidates wait for budget", advice: "They go on at midnight UTC." },
+  paused: { passes: true, title: "Candidates wait for learning to resume" },
+  rate: {
+    passes: true,
+    title: "Candidates wait for a place",
+    advice: "Train the agent to take them now, or raise `perHour` and `perDay`.",
+  },
+  "no-verdict": { passes: true, title: "Candidates wait for a verdict", advice: "It takes an outcome, or the judge." },
 };
 const ORDER = Object.keys(CAUSES);
 
-function Hindrance({ cause, detail, count, agentIds = [], actions, isAdvised }) {
-  const [tone, title, advice, link] = CAUSES[cause];
+function Hindrance({ cause, detail, count, agentIds = [], actions, agentId }) {
+  const { advice = "", link, ...looks } = CAUSES[cause];
   const what = count ? `This holds back ${plural(count, "candidate")}.` : detail;
+  const named = agentIds.slice(0, NAMED_AGENTS).map((id) => html`<${AgentLink} id=${id} />`);
+  const button = link && html`<${Button} href=${address(link.path, { tab: link.tab, agentId })}>${link.text}<//>`;
   return html`
-    <${Notice} tone=${tone} title=${title} icon=${cause === "guard" ? "shield" : null}
-      actions=${html`${actions}${link && html`<${Button} href=${link[0]}>${link[1]}<//>`}`}>
-      <${Inline} text=${isAdvised ? detail : `${what} ${advice}`} />
-      ${agentIds.length > 0 && html` <span class="agent-list">${count ? "Hit hardest:" : "See"}${agentIds.slice(0, NAMED_AGENTS).map((id) => html`<${AgentLink} id=${id} />`)}</span>`}
+    <${Notice} ...${looks} actions=${[actions, button]}>
+      <${Inline} text=${agentId ? detail : `${what} ${advice} `} />
+      ${named.length > 0 && html`<span class="agent-list">${count ? "Hit hardest:" : "See"}${named}</span>`}
     <//>`;
 }
 
-/** `isAdvised`: each detail says what to do already. */
-export function Hindrances({ list, isAdvised }) {
+/** With `agentId` they are that agent's blockers, whose details say what to do already. */
+export function Hindrances({ list, agentId }) {
   const [isWhole, setWhole] = useState(false);
-  const ordered = list.toSorted((one, other) => ORDER.indexOf(one.cause) - ORDER.indexOf(other.cause));
-  // What has stopped learning is never folded away.
-  const shown = isWhole ? ordered : ordered.filter(({ cause }, index) => index < SHOWN || CAUSES[cause][0] !== "info" || cause === "no-model");
+  const shown = list
+    .toSorted((one, other) => ORDER.indexOf(one.cause) - ORDER.indexOf(other.cause))
+    .filter(({ cause }, index) => isWhole || index < SHOWN || !CAUSES[cause].passes);
+  const folded = list.length - shown.length;
   return list.length > 0 && html`
     <section class="hindrances" aria-label="What holds learning back">
-      ${shown.map((each) => html`<${Hindrance} ...${each} isAdvised=${isAdvised} />`)}
-      ${shown.length < list.length && html`
-        <button type="button" class="more" onClick=${() => setWhole(true)}>Show ${list.length - shown.length} more</button>`}
+      ${shown.map((each) => html`<${Hindrance} ...${each} agentId=${agentId} />`)}
+      ${folded > 0 && html`
+        <button type="button" class="more" onClick=${() => setWhole(true)}>Show ${folded} more</button>`}
     </section>`;
 }

@@ -15,7 +15,13 @@ export const SOURCES = {
   skill: "Skill",
   "pattern-extraction": "Extracted",
 };
-export const STATUSES = { active: "Served", review: "In review", candidate: "Waiting", rejected: "Rejected", retired: "Retired" };
+export const STATUSES = {
+  active: "Served",
+  review: "In review",
+  candidate: "Waiting",
+  rejected: "Rejected",
+  retired: "Retired",
+};
 const TONES = { active: "good", review: "warn", candidate: "info", rejected: "bad" };
 const LONGEST_LINE = 300;
 
@@ -25,7 +31,8 @@ export const titleOf = (item) =>
 
 /** The address that opens an item's story over this page. */
 export const storyOf = (itemId) => withQuery({ story: itemId, storyAgent: null, storyScope: null });
-export const storyOfTask = ({ agentId, taskId, scope }) => withQuery({ story: taskId, storyAgent: agentId, storyScope: scope });
+export const storyOfTask = ({ agentId, taskId, scope }) =>
+  withQuery({ story: taskId, storyAgent: agentId, storyScope: scope });
 
 export const Status = ({ status, suspect }) =>
   suspect
@@ -34,7 +41,8 @@ export const Status = ({ status, suspect }) =>
 
 export const Score = ({ of }) => html`<span class=${of == null ? "muted" : "score"}>${score(of)}</span>`;
 
-export const Similarity = ({ of }) => html`<span class="score" title="The cosine of the two texts">${of.toFixed(2)}</span>`;
+export const Similarity = ({ of }) => html`
+  <span class="score" title="The cosine of the two texts">${of.toFixed(2)}</span>`;
 
 /** Two lines of a list, as a link to the story. A statement's first line stands for a prompt. */
 export function ItemLine({ item }) {

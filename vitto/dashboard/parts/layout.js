@@ -46,7 +46,8 @@ export const Tile = ({ label, value, of, href, children }) => html`
     <span class="tile-note">${children}</span>
   <//>`;
 
-export const Badge = ({ tone, title, children }) => html`<span class=${classes("badge", tone)} title=${title}>${children}</span>`;
+export const Badge = ({ tone, title, children }) => html`
+  <span class=${classes("badge", tone)} title=${title}>${children}</span>`;
 
 /** `tone` is info, warn, bad or good. */
 export const Notice = ({ tone = "info", icon, title, actions, children }) => html`

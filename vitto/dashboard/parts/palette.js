@@ -29,7 +29,7 @@ export function Palette({ sections }) {
   const choices = [...sections, ...agents.map((id) => ({ path: steps`/agents/${id}`, name: id, icon: "agent" }))]
     .filter(({ name }) => name.toLowerCase().includes(wanted.toLowerCase()))
     .slice(0, MOST_CHOICES);
-  if (wanted) choices.push({ path: address("/corpus", { q: wanted }), name: `Search the corpus for “${wanted}”`, icon: "search" });
+  if (wanted) choices.push({ path: address("/corpus", { q: wanted }), name: `Search: ${wanted}`, icon: "search" });
 
   useEffect(() => document.getElementById(`choice-${index}`)?.scrollIntoView({ block: "nearest" }), [index]);
   const choose = ({ path }) => {
@@ -72,7 +72,10 @@ const Keys = ({ title, keys }) => html`
 export const Shortcuts = ({ sections }) => html`
   <${Dialog} title="Keyboard shortcuts" kind="wide">
     <div class="halves">
-      <div class="stack"><${Keys} title="Anywhere" keys=${ANYWHERE} /><${Keys} title="In review" keys=${IN_REVIEW} /></div>
-      <${Keys} title="Go to" keys=${Object.fromEntries(sections.map(({ key, name }) => [`G ${key.toUpperCase()}`, name]))} />
+      <div class="stack">
+        <${Keys} title="Anywhere" keys=${ANYWHERE} /><${Keys} title="In review" keys=${IN_REVIEW} />
+      </div>
+      <${Keys} title="Go to"
+        keys=${Object.fromEntries(sections.map(({ key, name }) => [`G ${key.toUpperCase()}`, name]))} />
     </div>
   <//>`;

@@ -42,10 +42,15 @@ export function PolicyField({ name: key, value, base, onChange }) {
     <div class=${classes("policy-field", value !== base && "changed")}>
       <div><label for=${id}>${name}</label><p class="hint" id=${`${id}-meaning`}>${meaning}</p></div>
       <div class="row unbroken">
-        ${value !== base && html`<${Button} changes kind="ghost" icon="undo" label=${`Put back ${base}`} onClick=${() => onChange(base)} />`}
-        ${range && html`<input type="range" aria-hidden="true" tabindex="-1" ...${range} value=${value} onInput=${change} ...${common} />`}
+        ${value !== base && html`
+          <${Button} changes kind="ghost" icon="undo" label=${`Put back ${base}`} onClick=${() => onChange(base)} />`}
+        ${range && html`
+          <input type="range" aria-hidden="true" tabindex="-1" ...${range} value=${value} onInput=${change}
+            ...${common} />`}
         ${typeof value === "boolean"
-          ? html`<input id=${id} type="checkbox" role="switch" checked=${value} onChange=${({ target }) => onChange(target.checked)} ...${common} />`
+          ? html`
+            <input id=${id} type="checkbox" role="switch" checked=${value}
+              onChange=${({ target }) => onChange(target.checked)} ...${common} />`
           : html`
             <input id=${id} type="number" required min="0" max=${range?.max} step=${range ? "any" : 1}
               value=${typed ?? value} onInput=${type} onBlur=${() => setTyped(null)} ...${common} />`}

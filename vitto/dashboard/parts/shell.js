@@ -69,14 +69,19 @@ export function Shell({ children }) {
     <aside class=${classes("sidebar", isOpen && "open")}>
       <div class="brand">
         <a href="/"><${Logo} /><span><strong>Vitto</strong><small>Training Center</small></span></a>
-        <${Button} kind="ghost menu" icon="menu" label="Menu" aria-expanded=${isOpen} onClick=${() => setOpen(!isOpen)} />
+        <${Button} kind="ghost menu" icon="menu" label="Menu" aria-expanded=${isOpen}
+          onClick=${() => setOpen(!isOpen)} />
       </div>
       <button type="button" class="jump" onClick=${showPalette}>
         <${Icon} name="search" />Jump to…<kbd>${/Mac/.test(navigator.platform) ? "⌘" : "Ctrl"} K</kbd>
       </button>
-      <nav aria-label="Sections">${SECTIONS.map(({ key, ...section }) => html`<${SectionLink} ...${section} here=${path} />`)}</nav>
+      <nav aria-label="Sections">
+        ${SECTIONS.map(({ key, ...section }) => html`<${SectionLink} ...${section} here=${path} />`)}
+      </nav>
       <footer>
-        <button type="button" class="nav-link" onClick=${showShortcuts}><${Icon} name="keyboard" />Shortcuts<kbd>?</kbd></button>
+        <button type="button" class="nav-link" onClick=${showShortcuts}>
+          <${Icon} name="keyboard" />Shortcuts<kbd>?</kbd>
+        </button>
         <a class="nav-link" href="/docs" target="_blank"><${Icon} name="book" />API reference</a>
         ${needsToken && html`
           <button type="button" class="nav-link" onClick=${signOut}>
@@ -86,7 +91,8 @@ export function Shell({ children }) {
       </footer>
     </aside>
     <main id="main" ref=${main} tabindex="-1">
-      ${state === "lost" && html`<${Notice} tone="warn banner">The connection to Vitto is lost. What you see may be out of date.<//>`}
+      ${state === "lost" && html`
+        <${Notice} tone="warn banner">The connection to Vitto is lost. What you see may be out of date.<//>`}
       ${children}
     </main>
     <${StoryDrawer} /><${Dialogs} /><${Toasts} />`;

@@ -31,5 +31,7 @@ export const ActionError = ({ of }) => of.error && html`<${Notice} tone="bad">${
 /** Its child is a function of the resource's data. */
 export function Loaded({ from, rows, children }) {
   if (from.data !== undefined) return children(from.data);
-  return from.error ? html`<${Failure} error=${from.error} retry=${from.reload} />` : html`<${Skeleton} rows=${rows} />`;
+  return from.error
+    ? html`<${Failure} error=${from.error} retry=${from.reload} />`
+    : html`<${Skeleton} rows=${rows} />`;
 }

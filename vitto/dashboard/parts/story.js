@@ -15,7 +15,12 @@ import { Loaded } from "./states.js";
 import { Inline } from "./text.js";
 import { toast, toastError } from "./toasts.js";
 
-const CHECKS = { passed: ["good", "check"], failed: ["bad", "cross"], waiting: ["warn", "clock"], "not reached": ["", "dash"] };
+const CHECKS = {
+  passed: ["good", "check"],
+  failed: ["bad", "cross"],
+  waiting: ["warn", "clock"],
+  "not reached": ["", "dash"],
+};
 const LIVE = ["active", "review", "candidate"];
 
 export const storyPath = (itemId) => steps`training/examples/${itemId}/story`;
@@ -57,7 +62,9 @@ export function Story({ story, onErased, hasLink }) {
       ${story.verdicts.length > 0 && html`
         <${Section} title="Verdicts">
           ${story.verdicts.map((each) => html`
-            <p><strong>${score(each.score)}</strong> <span class="muted">from ${each.model}.</span> ${each.reason}</p>`)}
+            <p>
+              <strong>${score(each.score)}</strong> <span class="muted">from ${each.model}.</span> ${each.reason}
+            </p>`)}
         <//>`}
       ${neighbour && html`
         <${Section} title="Closest example when it came">
@@ -66,7 +73,8 @@ export function Story({ story, onErased, hasLink }) {
             <a class="clip" href=${storyOf(neighbour.itemId)}>${neighbour.prompt ?? neighbour.itemId}</a>
           </div>
         <//>`}
-      <${Timeline} title="History" rows=${story.history.map(({ time, detail }) => [time, html`<${Inline} text=${detail} />`])} />
+      <${Timeline} title="History"
+        rows=${story.history.map(({ time, detail }) => [time, html`<${Inline} text=${detail} />`])} />
       <${Timeline} title="Latest tasks that got it" rows=${story.servedTo.map(({ time, taskId, success }) => [
         time,
         html`<span class="row"><code>${taskId}</code><${Outcome} success=${success} /></span>`,
@@ -85,7 +93,8 @@ const Timeline = ({ title, rows }) => rows.length > 0 && html`
 function factsOf({ item, agentId, taskId, success, costUsd, holdout, contextItemIds }) {
   const { served = 0, successes = 0, failures = 0 } = item?.usage ?? {};
   const outcome = success ?? item?.success;
-  const links = (ids) => ids?.length > 0 && html`<span class="row">${ids.map((id) => html`<a href=${storyOf(id)}><code>${id.slice(0, 6)}</code></a>`)}</span>`;
+  const links = (ids) => ids?.length > 0 && html`
+    <span class="row">${ids.map((id) => html`<a href=${storyOf(id)}><code>${id.slice(0, 6)}</code></a>`)}</span>`;
   return [
     ["Agent", html`<${AgentLink} id=${agentId} />`],
     ["Source", item && SOURCES[item.source]],
@@ -97,7 +106,10 @@ function factsOf({ item, agentId, taskId, success, costUsd, holdout, contextItem
     ["Outcome", outcome != null && html`<${Outcome} success=${outcome} />`],
     ["Score", item?.score != null && score(item.score)],
     ["Served to", item && plural(served, "task")],
-    ["Their success", successes + failures > 0 && `${percent(successes / (successes + failures))} of ${count(successes + failures)}`],
+    [
+      "Their success",
+      successes + failures > 0 && `${percent(successes / (successes + failures))} of ${count(successes + failures)}`,
+    ],
     ["Its task got", holdout ? "Nothing self-learned: it was held out" : links(contextItemIds)],
     ["Conflicts with", links(item?.conflictsWith)],
     ["Cost", costUsd > 0 && dollars(costUsd)],
@@ -120,7 +132,7 @@ function Actions({ item, onErased, hasLink }) {
   const erase = () =>
     ask({
       title: "Erase this item?",
-      about: "Its text is deleted from every worker and from Vitto's own topics, with what was drawn from it. This can't be undone.",
+      about: "Its text is deleted everywhere in Vitto, with what was drawn from it. This can't be undone.",
       verb: "Erase",
       isDangerous: true,
       action: async () => {
@@ -133,8 +145,10 @@ function Actions({ item, onErased, hasLink }) {
   return html`
     <div class="row">
       ${hasLink && html`<${Button} kind="ghost" href=${steps`/items/${item.id}`}>Open as a page<//>`}
-      ${item.review?.canUndo && html`<${Button} changes icon="undo" onClick=${() => decide("undo", "Undone.").catch(toastError)}>Undo<//>`}
-      ${isLive && !isServed && html`<${Button} changes icon="check" onClick=${() => decide("approve", "Approved.").catch(toastError)}>Approve<//>`}
+      ${item.review?.canUndo && html`
+        <${Button} changes icon="undo" onClick=${() => decide("undo", "Undone.").catch(toastError)}>Undo<//>`}
+      ${isLive && !isServed && html`
+        <${Button} changes icon="check" onClick=${() => decide("approve", "Approved.").catch(toastError)}>Approve<//>`}
       ${isLive && html`<${Button} changes icon="cross" onClick=${retire}>${verb}<//>`}
       <${Button} changes kind="risky" icon="trash" onClick=${erase}>Erase<//>
     </div>`;

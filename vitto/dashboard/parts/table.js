@@ -14,7 +14,8 @@ export const FIRST_PAGE = { cursor: null, from: null };
  */
 export function Table({ label, columns, rows, rowKey, order, onOrder, isStale }) {
   const follow = (event) => {
-    if (!event.target.closest("a, button") && getSelection().isCollapsed) event.currentTarget.querySelector("a")?.click();
+    if (event.target.closest("a, button") || !getSelection().isCollapsed) return;
+    event.currentTarget.querySelector("a")?.click();
   };
   const heading = ({ name, kind, sort }) => {
     const direction = sort && { [sort]: "ascending", [`-${sort}`]: "descending" }[order];
@@ -43,13 +44,14 @@ export function Pager({ page, isStale }) {
   const [{ cursor, from }, setQuery] = useQuery();
   const earlier = useRef(new Map());
   const first = Number(from) || 0;
+  const shown = [first + 1, first + page.items.length].map((row) => count(Math.min(row, page.total)));
   const next = () => {
     earlier.current.set(page.nextCursor, { cursor, from });
     setQuery({ cursor: page.nextCursor, from: first + page.items.length });
   };
   return Boolean(cursor || page.nextCursor) && html`
     <nav class="pager" aria-label="Pages">
-      <span>${count(Math.min(first + 1, page.total))}–${count(Math.min(first + page.items.length, page.total))} of ${count(page.total)}</span>
+      <span>${shown.join("–")} of ${count(page.total)}</span>
       <${Button} icon="left" label="Previous page" disabled=${!cursor}
         onClick=${() => setQuery(earlier.current.get(cursor) ?? FIRST_PAGE)} />
       <${Button} icon="right" label="Next page" disabled=${!page.nextCursor} onClick=${() => isStale || next()} />

@@ -22,7 +22,9 @@ export const Inline = ({ text }) =>
 export const Text = ({ text }) => html`
   <div class="text">
     ${blocks(text).map((block) =>
-      block.language === undefined ? html`<p dir="auto"><${Inline} text=${block.text} /></p>` : html`<${Code} ...${block} />`,
+      block.language === undefined
+        ? html`<p dir="auto"><${Inline} text=${block.text} /></p>`
+        : html`<${Code} ...${block} />`,
     )}
   </div>`;
 

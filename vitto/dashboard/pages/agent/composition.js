@@ -17,9 +17,11 @@ export const SourcesCard = ({ composition }) => html`
       const entries = Object.entries(SOURCES)
         .map(([source, name], index) => [name, COLOURS[index], amount(source)])
         .filter(([, , number]) => number);
-      if (!entries.length) return html`<${Empty} title="Nothing is served yet">Teach it, or report tasks that went well.<//>`;
+      if (!entries.length) return html`
+        <${Empty} title="Nothing is served yet">Teach it, or report tasks that went well.<//>`;
       return html`
-        <${Parts} whole=${sum(sources, (each) => each.count)} parts=${entries.map(([, colour, number]) => [number, colour])} />
+        <${Parts} whole=${sum(sources, (each) => each.count)}
+          parts=${entries.map(([, colour, number]) => [number, colour])} />
         <${Legend} entries=${entries} />`;
     }}<//>
   <//>`;
@@ -31,8 +33,10 @@ export function CapsCard({ composition }) {
   const caps = all.find(({ scope }) => (scope ?? "") === picked) ?? all[0];
   const options = all.map(({ scope }) => [scope ?? "", scope ?? "No scope"]);
   return html`
-    <${Card} title="Caps" about=${caps && `Of ${plural(caps.examples, "example")}${caps.scope ? ` in ${caps.scope}` : ""}`}
-      actions=${all.length > 1 && html`<${Select} label="Caps of" value=${caps.scope ?? ""} options=${options} onChange=${pick} />`}>
+    <${Card} title="Caps"
+      about=${caps && `Of ${plural(caps.examples, "example")}${caps.scope ? ` in ${caps.scope}` : ""}`}
+      actions=${all.length > 1 && html`
+        <${Select} label="Caps of" value=${caps.scope ?? ""} options=${options} onChange=${pick} />`}>
       <${Loaded} from=${composition} rows=${8}>${() =>
         caps ? html`<${Caps} ...${caps} />` : html`<${Empty} title="No examples yet">The caps bind only examples.<//>`}
       <//>
@@ -43,12 +47,15 @@ function Caps({ examples, selfLearned, selfLearnedLimit, topicLimit, topicCount,
   const widest = Math.max(topicLimit ?? 0, topics[0]?.count ?? 0);
   const rest = topicCount - topics.length;
   return html`
-    <${Section} title="By source" aside=${selfLearnedLimit == null && html`<span class="hint">This cap is lifted</span>`}>
-      <${Cap} name="Self-learned" value=${selfLearned} limit=${selfLearnedLimit} max=${Math.max(examples, selfLearnedLimit ?? 0)} />
+    <${Section} title="By source"
+      aside=${selfLearnedLimit == null && html`<span class="hint">This cap is lifted</span>`}>
+      <${Cap} name="Self-learned" value=${selfLearned} limit=${selfLearnedLimit}
+        max=${Math.max(examples, selfLearnedLimit ?? 0)} />
     <//>
     <${Section} title="By topic" aside=${topicLimit == null && html`<span class="hint">This cap is lifted</span>`}>
       ${topics.map(({ topic, sample, count: value }) => html`
-        <${Cap} key=${topic} name=${sample ? `Like “${sample}”` : topic} value=${value} limit=${topicLimit} max=${widest} />`)}
+        <${Cap} key=${topic} name=${sample ? `Like “${sample}”` : topic} value=${value} limit=${topicLimit}
+          max=${widest} />`)}
       ${rest > 0 && html`<p class="hint">And ${plural(rest, "smaller topic")}.</p>`}
     <//>`;
 }

@@ -11,10 +11,14 @@ import { Empty, Loaded } from "../../parts/states.js";
 const FINDINGS = { up: ["good", "It helps"], down: ["bad", "It harms"], muted: ["", "Not yet told from none"] };
 
 export function LiftCard({ lift }) {
-  const side = ({ successRate, outcomes }) => (outcomes ? `${percent(successRate, 1)} of ${count(outcomes)}` : "No outcomes");
+  const side = ({ successRate, outcomes }) => (outcomes
+    ? `${percent(successRate, 1)} of ${count(outcomes)}`
+    : "No outcomes");
   return html`
     <${Card} title="Lift" about="What self-learned items add, against the tasks held out from them" kind="lift">
-      ${lift.estimate == null ? html`<${Empty} title="No estimate yet">${lift.detail}<//>` : html`<${Interval} ...${lift} />`}
+      ${lift.estimate == null
+        ? html`<${Empty} title="No estimate yet">${lift.detail}<//>`
+        : html`<${Interval} ...${lift} />`}
       <${Facts} rows=${[
         ["Success with them", side(lift.served)],
         ["Success without", side(lift.holdout)],
@@ -61,7 +65,10 @@ export function HelpfulCard({ agentId, scope, end }) {
                   </span>
                 </li>`)}
             </ol>`
-          : html`<${Empty} title="None stands out yet">An item needs five outcomes, of tasks that asked for context with a <code>taskId</code>.<//>`}
+          : html`
+            <${Empty} title="None stands out yet">
+              An item needs five outcomes, of tasks that asked for context with a <code>taskId</code>.
+            <//>`}
       <//>
     <//>`;
 }

@@ -13,13 +13,16 @@ import { Pane, Text } from "../../parts/text.js";
 export const Evaluation = ({ quality, reason, prompt, output, compilable, errors, duration, createdAt }) => html`
   <div class="row">
     <${Score} of=${quality} />
-    ${compilable != null && html`<${Badge} tone=${compilable ? "good" : "bad"}>${compilable ? "The code parses" : "The code doesn't parse"}<//>`}
+    ${compilable != null && html`
+      <${Badge} tone=${compilable ? "good" : "bad"}>${compilable ? "The code parses" : "The code doesn't parse"}<//>`}
     <span class="muted">${count(duration)} ms</span>
     <${Time} at=${createdAt} />
   </div>
   ${reason && html`<p>${reason}</p>`}
   ${errors.map((error) => html`<${Notice} tone="warn">${error}<//>`)}
-  <div class="panes"><${Pane} label="Prompt"><${Text} text=${prompt} /><//><${Pane} label="Output"><${Text} text=${output} /><//></div>`;
+  <div class="panes">
+    <${Pane} label="Prompt"><${Text} text=${prompt} /><//><${Pane} label="Output"><${Text} text=${output} /><//>
+  </div>`;
 
 export function Evaluations({ agentId, scope }) {
   const [{ cursor }] = useQuery();
@@ -29,9 +32,14 @@ export function Evaluations({ agentId, scope }) {
       <${Loaded} from=${list}>${(page) =>
         page.total
           ? html`
-            <ol class="evaluations">${page.items.map((each) => html`<li class="stack tight"><${Evaluation} ...${each} /></li>`)}</ol>
+            <ol class="evaluations">
+              ${page.items.map((each) => html`<li class="stack tight"><${Evaluation} ...${each} /></li>`)}
+            </ol>
             <${Pager} page=${page} />`
-          : html`<${Empty} icon="test" title="No tests yet">Test gives the agent a task, and has a model score its output. It is never learned from.<//>`}
+          : html`
+            <${Empty} icon="test" title="No tests yet">
+              Test gives the agent a task, and has a model score its output. It is never learned from.
+            <//>`}
       <//>
     <//>`;
 }

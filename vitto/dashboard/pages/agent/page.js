@@ -53,37 +53,48 @@ export function AgentPage({ id }) {
 }
 
 const switchTo = (agentId, isOn) =>
-  configure(agentId, { selfLearningEnabled: isOn }).then(() => toast(`Self-learning is ${isOn ? "on" : "off"}.`), toastError);
+  configure(agentId, { selfLearningEnabled: isOn }).then(() => toast(`Self-learning is ${isOn
+    ? "on"
+    : "off"}.`), toastError);
 
 function Overview({ agent, scope, composition }) {
   const { agentId, guard } = agent;
   const activity = useActivity(agentId);
-  const resume = guard.status === "halted" && html`<${Button} changes onClick=${() => switchTo(agentId, true)}>Resume learning<//>`;
+  const resume = guard.status === "halted" && html`
+    <${Button} changes onClick=${() => switchTo(agentId, true)}>Resume learning<//>`;
   const hindrances = agent.blockedBy.map(({ reason, detail }) =>
-    reason === "paused" && guard.status !== "watching" ? { cause: "guard", detail, actions: resume } : { cause: reason, detail },
+    reason === "paused" && guard.status !== "watching"
+      ? { cause: "guard", detail, actions: resume }
+      : { cause: reason, detail },
   );
   const explain = html`
     <${Form} onSubmit=${({ taskId }) => taskId && go(storyOfTask({ agentId, taskId, scope }))}>
       <input name="taskId" aria-label="Explain a task by its id" placeholder="Explain a task by its id" />
     <//>`;
   return html`
-    <${Hindrances} list=${hindrances} isAdvised />
+    <${Hindrances} list=${hindrances} agentId=${agentId} />
     <${Tiles} ...${agent} scope=${scope} />
-    ${scope && html`<p class="hint">Tasks, rates, lift, the charts over time and the funnel are counted over all scopes.</p>`}
+    ${scope && html`
+      <p class="hint">Tasks, rates, lift, the charts over time and the funnel are counted over all scopes.</p>`}
     <div class="halves"><${SuccessCard} activity=${activity} /><${LiftCard} lift=${agent.lift} /></div>
     <div class="halves">
       <div class="stack"><${SourcesCard} composition=${composition} /><${LearningCard} activity=${activity} /></div>
       <${CapsCard} composition=${composition} />
     </div>
     <div class="halves">
-      <${HelpfulCard} agentId=${agentId} scope=${scope} end="most" /><${HelpfulCard} agentId=${agentId} scope=${scope} end="least" />
+      <${HelpfulCard} agentId=${agentId} scope=${scope} end="most" />
+      <${HelpfulCard} agentId=${agentId} scope=${scope} end="least" />
     </div>
-    <div class="with-aside"><${FunnelCard} agentId=${agentId} actions=${explain} /><${FeedCard} agentId=${agentId} scope=${scope} /></div>`;
+    <div class="with-aside">
+      <${FunnelCard} agentId=${agentId} actions=${explain} /><${FeedCard} agentId=${agentId} scope=${scope} />
+    </div>`;
 }
 
 function Tiles({ agentId, scope, corpus, tasks, successRate, rate, policy }) {
   const places = (label, taken, most) => html`
-    <${Tile} label=${label} value=${count(taken)} of=${short(most)}><${Meter} label=${label} value=${taken} max=${most} /><//>`;
+    <${Tile} label=${label} value=${count(taken)} of=${short(most)}>
+      <${Meter} label=${label} value=${taken} max=${most} />
+    <//>`;
   return html`
     <div class="tiles">
       <${Tile} label="Items served" value=${count(corpus.active)} href=${address("/corpus", { agentId, scope })}>

@@ -26,12 +26,14 @@ export function Settings({ agent }) {
   return html`
     <div class="with-aside top">
       <${Card} title="Policy" about="It holds from now on. A marked value differs from the default"
-        actions=${html`<${Button} icon="replay" href=${address("/replay", { agentId: agent.agentId })}>Try it on the history<//>`}>
+        actions=${html`
+          <${Button} icon="replay" href=${address("/replay", { agentId: agent.agentId })}>Try it on the history<//>`}>
         <${Loaded} from=${rules} rows=${14}>${({ policy }) => html`<${Policy} agent=${agent} defaults=${policy} />`}<//>
       <//>
       <div class="stack">
         <${Card} title="Profile"><${Profile} ...${agent} /><//>
-        <${Card} title="Delete this agent" about="All that it has learned is erased, and so are the skills that came from it">
+        <${Card} title="Delete this agent"
+          about="All that it has learned is erased, and so are the skills that came from it">
           <div><${Button} changes kind="risky" icon="trash" onClick=${() => remove(agent.agentId)}>Delete<//></div>
         <//>
       </div>
@@ -67,7 +69,8 @@ function Policy({ agent, defaults }) {
 function Profile({ agentId, name, description, specializations, model, systemPrompt }) {
   const save = useAction(async (fields) => {
     const tags = (fields.specializations ?? "").split(",").map((tag) => tag.trim()).filter(Boolean);
-    await configure(agentId, { name: null, description: null, model: null, systemPrompt: null, ...fields, specializations: tags });
+    const cleared = { name: null, description: null, model: null, systemPrompt: null };
+    await configure(agentId, { ...cleared, ...fields, specializations: tags });
     toast("The profile is saved.");
   });
   const field = (props) => html`<${Field} ...${props} ...${lockedForReaders()} />`;
@@ -75,8 +78,18 @@ function Profile({ agentId, name, description, specializations, model, systemPro
     <${Form} onSubmit=${save.run}>
       ${field({ label: "Name", name: "name", defaultValue: name, placeholder: agentId })}
       ${field({ label: "Description", name: "description", as: "textarea", defaultValue: description })}
-      ${field({ label: "Specializations", name: "specializations", defaultValue: specializations.join(", "), hint: "With commas between. Skills and patterns with these tags reach it." })}
-      ${field({ label: "Model", name: "model", defaultValue: model, hint: "With one, Vitto runs the agent's tests itself." })}
+      ${field({
+        label: "Specializations",
+        name: "specializations",
+        defaultValue: specializations.join(", "),
+        hint: "With commas between. Skills and patterns with these tags reach it.",
+      })}
+      ${field({
+        label: "Model",
+        name: "model",
+        defaultValue: model,
+        hint: "With one, Vitto runs the agent's tests itself.",
+      })}
       ${field({ label: "System prompt", name: "systemPrompt", as: "textarea", defaultValue: systemPrompt })}
       <${ActionError} of=${save} />
       <footer><${Button} changes type="submit" isBusy=${save.isBusy}>Save the profile<//></footer>

@@ -19,14 +19,19 @@ export const Tools = ({ agentId, scope }) => html`
 
 function Lesson({ scope }) {
   const [isExample, setExample] = useState(false);
-  const choice = (value, text) => html`<button type="button" aria-pressed=${isExample === value} onClick=${() => setExample(value)}>${text}</button>`;
+  const choice = (value, text) => html`
+    <button type="button" aria-pressed=${isExample === value} onClick=${() => setExample(value)}>${text}</button>`;
   return html`
-    <div class="segments" role="group" aria-label="Kind of lesson">${choice(false, "In plain words")}${choice(true, "An example")}</div>
+    <div class="segments" role="group" aria-label="Kind of lesson">
+      ${choice(false, "In plain words")}${choice(true, "An example")}
+    </div>
     ${isExample
       ? html`
         <${Field} key="prompt" label="Prompt" as="textarea" name="prompt" rows="3" required />
         <${Field} label="Output" as="textarea" class="mono" name="output" rows="5" required />`
-      : html`<${Field} label="Instruction" as="textarea" name="instruction" rows="4" required placeholder="Show amounts in euros, with two decimals." />`}
+      : html`
+        <${Field} label="Instruction" as="textarea" name="instruction" rows="4" required
+          placeholder="Show amounts in euros, with two decimals." />`}
     <div class="halves">
       <${Field} label="Topic" name="topic" placeholder="Optional" />
       <${Field} label="Scope" name="scope" placeholder="Every tenant" defaultValue=${scope} />
@@ -42,7 +47,8 @@ const teach = (agentId, scope) =>
     action: (fields) => write("training/teach", { agentId, ...fields }),
     Result: ({ summary, conflictsWith }) => html`
       <${Notice} tone=${conflictsWith.length ? "warn" : "good"}
-        actions=${conflictsWith.length > 0 && html`<${Button} href=${address("/review", { tab: "conflicts", agentId })}>See the conflict<//>`}>
+        actions=${conflictsWith.length > 0 && html`
+          <${Button} href=${address("/review", { tab: "conflicts", agentId })}>See the conflict<//>`}>
         ${summary}
       <//>`,
   });
@@ -50,14 +56,17 @@ const teach = (agentId, scope) =>
 const train = (agentId) =>
   ask({
     title: `Train ${agentId}`,
-    about: "Waiting candidates go to the gate now, within the caps and the budget. Then its examples are judged and validated. No weights change.",
+    about: "Its waiting candidates go to the gate now, and its examples are judged and validated. No weights change.",
     verb: "Train",
     action: () => write(steps`training/train/${agentId}`),
     Result: ({ success, validatedCount, totalCount, unjudgedCount, avgQuality }) => html`
       <${Notice} tone=${success ? "good" : "warn"}>
         ${success ? "It is trained." : `${plural(unjudgedCount, "example")} got no score. Train again to try them.`}
       <//>
-      <${Facts} rows=${[["Validated", `${count(validatedCount)} of ${count(totalCount)}`], ["Mean score", score(avgQuality)]]} />`,
+      <${Facts} rows=${[
+        ["Validated", `${count(validatedCount)} of ${count(totalCount)}`],
+        ["Mean score", score(avgQuality)],
+      ]} />`,
   });
 
 const test = (agentId, scope) =>
@@ -67,7 +76,8 @@ const test = (agentId, scope) =>
     verb: "Run the test",
     children: html`
       <${Field} label="Prompt" as="textarea" name="prompt" rows="4" required />
-      <${Field} label="Expected behaviour" as="textarea" name="expectedBehavior" placeholder="Optional: what a good output does" />`,
+      <${Field} label="Expected behaviour" as="textarea" name="expectedBehavior"
+        placeholder="Optional: what a good output does" />`,
     action: (fields) => write("training/evaluate", { agentId, scope, ...fields }),
     Result: Evaluation,
   });
@@ -76,12 +86,14 @@ const test = (agentId, scope) =>
 export const extractPatterns = (agentId) =>
   ask({
     title: `Extract patterns from ${agentId ?? "every agent"}`,
-    about: "A model turns each cluster of similar successes into a sentence of advice. It takes at most five calls for an agent.",
+    about: "A model turns each cluster of similar successes into advice, with at most five calls for an agent.",
     verb: "Extract",
     action: () => write("training/patterns/extract", { agentId }),
     Result: ({ patterns, failed }) => html`
       <${Notice} tone=${failed ? "warn" : "good"}>
-        Found ${plural(patterns.length, "new pattern")}. ${failed > 0 && `${plural(failed, "cluster")} got no usable reply.`}
+        Found ${plural(patterns.length, "new pattern")}.
+        ${failed > 0 && ` ${plural(failed, "cluster")} got no usable reply.`}
       <//>
-      ${patterns.map(({ content, taskIds }) => html`<${Pane} label=${`From ${plural(taskIds.length, "task")}`}><${Text} text=${content ?? ""} /><//>`)}`,
+      ${patterns.map(({ content, taskIds }) => html`
+        <${Pane} label=${`From ${plural(taskIds.length, "task")}`}><${Text} text=${content ?? ""} /><//>`)}`,
   });

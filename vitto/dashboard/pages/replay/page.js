@@ -1,18 +1,25 @@
 // Learning from the history again, under other thresholds.
 
-import { write } from "../../core/api.js";
 import { count } from "../../core/format.js";
 import { html, useState } from "../../core/html.js";
 import { useAction, usePolling, useResource } from "../../core/resource.js";
-import { go, steps, useQuery } from "../../core/router.js";
+import { steps, useQuery } from "../../core/router.js";
 import { AgentSelect, Button, Field, Form } from "../../parts/controls.js";
 import { Card, Page, Time } from "../../parts/layout.js";
 import { PolicyField } from "../../parts/policy.js";
 import { ActionError, Empty, Loaded } from "../../parts/states.js";
 import { Pager, Table } from "../../parts/table.js";
-import { describe, isOpen, ReplayStatus, Result, whom } from "./result.js";
+import { describe, isOpen, ReplayStatus, Result, start, whom } from "./result.js";
 
-const THRESHOLDS = ["acceptScore", "reviewScore", "duplicateThreshold", "maxSelfLearnedShare", "maxTopicShare", "starterAllowance", "trustVerifiedOutcomes"];
+const THRESHOLDS = [
+  "acceptScore",
+  "reviewScore",
+  "duplicateThreshold",
+  "maxSelfLearnedShare",
+  "maxTopicShare",
+  "starterAllowance",
+  "trustVerifiedOutcomes",
+];
 
 const COLUMNS = [
   {
@@ -26,6 +33,7 @@ const COLUMNS = [
   { name: "Status", cell: (replay) => html`<${ReplayStatus} ...${replay} />` },
   { name: "Added", kind: "number optional", cell: ({ added }) => count(added) },
   { name: "Removed", kind: "number optional", cell: ({ removed }) => count(removed) },
+  { name: "To review", kind: "number optional", cell: ({ review }) => count(review) },
   { name: "Asked", kind: "number optional", cell: ({ createdAt }) => html`<${Time} at=${createdAt} />` },
 ];
 
@@ -52,10 +60,9 @@ function Thresholds({ asked }) {
   const [isForAll, setForAll] = useState(false);
   const chosen = isForAll ? "" : agentId;
   const base = useResource(chosen ? steps`agents/${chosen}` : "rules", {}, { keep: true });
-  const preview = useAction(async ({ since }) => {
-    const request = { agentIds: chosen ? [chosen] : null, policy: edits, since: since && `${since}T00:00:00Z` };
-    go(steps`/replay/${(await write("training/replay?wait=false", request)).replayId}`);
-  });
+  const preview = useAction(({ since }) =>
+    start({ agentIds: chosen ? [chosen] : null, policy: edits, since: since && `${since}T00:00:00Z` }),
+  );
   const choose = (id) => {
     setForAll(!id);
     setQuery({ agentId: id });
@@ -70,7 +77,8 @@ function Thresholds({ asked }) {
       <${Loaded} from=${base} rows=${8}>${({ policy }) => html`
         <div>
           ${THRESHOLDS.map((key) => html`
-            <${PolicyField} name=${key} value=${edits[key] ?? policy[key]} base=${policy[key]} onChange=${(value) => edit(key, value)} />`)}
+            <${PolicyField} name=${key} value=${edits[key] ?? policy[key]} base=${policy[key]}
+              onChange=${(value) => edit(key, value)} />`)}
         </div>`}
       <//>
       <${Field} label="Only events since" name="since" type="date" defaultValue=${asked?.since?.slice(0, 10)} />
@@ -86,8 +94,13 @@ function History() {
     <${Card} title="Replays" about="Of the last 30 days" flush>
       <${Loaded} from=${replays}>${(page) =>
         page.total
-          ? html`<${Table} label="Replays" columns=${COLUMNS} rows=${page.items} rowKey=${({ replayId }) => replayId} /><${Pager} page=${page} />`
-          : html`<${Empty} icon="replay" title="No replays yet">A preview changes nothing and spends nothing. What you apply can be rolled back.<//>`}
+          ? html`
+            <${Table} label="Replays" columns=${COLUMNS} rows=${page.items} rowKey=${({ replayId }) => replayId} />
+            <${Pager} page=${page} />`
+          : html`
+            <${Empty} icon="replay" title="No replays yet">
+              A preview changes nothing and spends nothing. What you apply can be rolled back.
+            <//>`}
       <//>
     <//>`;
 }

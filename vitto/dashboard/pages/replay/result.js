@@ -3,52 +3,79 @@
 import { Meter } from "../../charts/meters.js";
 import { write } from "../../core/api.js";
 import { count, dollars, plural, words } from "../../core/format.js";
-import { html } from "../../core/html.js";
+import { html, useState } from "../../core/html.js";
+import { useResource } from "../../core/resource.js";
 import { go, steps } from "../../core/router.js";
 import { Button } from "../../parts/controls.js";
 import { ask } from "../../parts/dialog.js";
 import { storyOf, storyOfTask } from "../../parts/item.js";
 import { AgentLink, Badge, Card, Notice, Tile } from "../../parts/layout.js";
 import { nameOf } from "../../parts/policy.js";
+import { storyPath } from "../../parts/story.js";
 import { Table } from "../../parts/table.js";
 
+const [AT_FIRST, MORE] = [8, 24];
 const CHANGES = { added: ["good", "Added"], removed: ["bad", "Removed"], review: ["warn", "To review"] };
 const COLUMNS = [
-  {
-    name: "Item",
-    kind: "main",
-    cell: (change) => html`
-      <a class="clip quiet" href=${change.taskId && change.agentId ? storyOfTask(change) : storyOf(change.itemId)}>
-        ${change.taskId ? `Task ${change.taskId}` : `${words(change.kind)} ${change.itemId.slice(0, 8)}`}
-      </a>`,
-  },
+  { name: "Item", kind: "main", cell: (change) => html`<${Changed} ...${change} />` },
   { name: "Change", cell: ({ change }) => html`<${Badge} tone=${CHANGES[change][0]}>${CHANGES[change][1]}<//>` },
   { name: "Agent", kind: "optional", cell: ({ agentId }) => html`<${AgentLink} id=${agentId} />` },
   { name: "Reason", kind: "optional", cell: ({ reason }) => (reason ? words(reason) : "–") },
 ];
 
+/** A replay's record holds no text. A task that has never been an item has none elsewhere either. */
+function Changed({ itemId, kind, agentId, taskId, scope }) {
+  const item = useResource(storyPath(itemId)).data?.item;
+  const name = taskId ? `Task ${taskId}` : `${words(kind)} ${itemId.slice(0, 8)}`;
+  return html`
+    <a class="clip quiet" href=${taskId && agentId ? storyOfTask({ agentId, taskId, scope }) : storyOf(itemId)}>
+      ${item?.prompt ?? item?.content ?? name}
+    </a>`;
+}
+
+function Changes({ changes, total }) {
+  const [shown, setShown] = useState(AT_FIRST);
+  return html`
+    <div class="inset">
+      <${Table} label="Changes" columns=${COLUMNS} rows=${changes.slice(0, shown)} rowKey=${({ itemId }) => itemId} />
+      ${total > shown && html`
+        <div class="pager">
+          <span>The first ${count(Math.min(shown, changes.length))} of ${count(total)}</span>
+          ${changes.length > shown && html`<${Button} onClick=${() => setShown(shown + MORE)}>Show more<//>`}
+        </div>`}
+    </div>`;
+}
+
+/** Asks for a replay, and goes to its page. */
+export async function start(request) {
+  const { replayId } = await write("training/replay?wait=false", request);
+  go(steps`/replay/${replayId}`);
+}
+
 export const isOpen = ({ status }) => ["queued", "running", "rolling-back"].includes(status);
 
 export const describe = ({ policy }) =>
-  Object.entries(policy ?? {}).map(([key, value]) => `${nameOf(key)} ${value ?? "as by default"}`).join(", ") || "The policy as it is";
+  Object.entries(policy ?? {}).map(([key, value]) => `${nameOf(key)} ${value ?? "as by default"}`).join(", ") ||
+  "The policy as it is";
 
 export const whom = ({ agentIds }) => agentIds?.join(", ") ?? "All agents";
 
 export function ReplayStatus({ status, request }) {
-  if (status === "done") return html`<${Badge} tone=${request.apply && "good"}>${request.apply ? "Applied" : "Preview"}<//>`;
+  if (status === "done") return html`
+    <${Badge} tone=${request.apply && "good"}>${request.apply ? "Applied" : "Preview"}<//>`;
   return html`<${Badge} tone=${status === "failed" ? "bad" : isOpen({ status }) && "info"}>${words(status)}<//>`;
 }
 
 export function Result({ replay }) {
   const { request, status, added, removed, review, changes, missingVerdicts } = replay;
-  const total = added + removed + review;
   const actions = html`
     <${ReplayStatus} ...${replay} />
     ${status === "done" && (request.apply
       ? html`<${Button} changes icon="undo" onClick=${() => rollBack(replay)}>Roll back<//>`
       : html`<${Button} changes kind="primary" icon="check" onClick=${() => apply(replay)}>Apply<//>`)}`;
   return html`
-    <${Card} title="Difference" about=${`${describe(request)}, for ${request.agentIds ? whom(request) : "all agents"}`} actions=${actions}>
+    <${Card} title="Difference" about=${`${describe(request)}, for ${request.agentIds ? whom(request) : "all agents"}`}
+      actions=${actions}>
       ${isOpen(replay)
         ? html`<${Progress} ...${replay.progress} />`
         : html`
@@ -56,21 +83,22 @@ export function Result({ replay }) {
             <${Tile} label="Added" value=${count(added)} />
             <${Tile} label="Removed" value=${count(removed)} />
             <${Tile} label="To review" value=${count(review)} />
-            <${Tile} label=${request.apply ? "Spent" : "Would cost"} value=${dollars(request.apply ? replay.spentUsd : replay.estimatedCostUsd)}>
+            <${Tile} label=${request.apply ? "Spent" : "Would cost"}
+              value=${dollars(request.apply ? replay.spentUsd : replay.estimatedCostUsd)}>
               ${missingVerdicts > 0 && `For ${plural(missingVerdicts, "verdict")}`}
             <//>
           </div>`}
       ${replay.notices.map((notice) => html`<${Notice} tone=${status === "failed" ? "bad" : "warn"}>${notice}<//>`)}
-      ${changes.length > 0 && html`
-        <div class="inset"><${Table} label="Changes" columns=${COLUMNS} rows=${changes} rowKey=${({ itemId }) => itemId} /></div>`}
-      ${changes.length > 0 && total > changes.length && html`<p class="hint">These are the first ${count(changes.length)} of ${count(total)}.</p>`}
+      ${changes.length > 0 && html`<${Changes} changes=${changes} total=${added + removed + review} />`}
     <//>`;
 }
 
 function Progress({ recordsRead, records, agentsDone, agents }) {
   const [done, all, what] = agents ? [agentsDone, agents, "agents done"] : [recordsRead, records, "records read"];
   return html`
-    <p class="row" role="status"><span class="spinner" />${all ? `${count(done)} of ${count(all)} ${what}` : "Starting"}</p>
+    <p class="row" role="status">
+      <span class="spinner" />${all ? `${count(done)} of ${count(all)} ${what}` : "Starting"}
+    </p>
     <${Meter} label="Progress" value=${done} max=${all} limit=${null} />`;
 }
 
@@ -80,7 +108,7 @@ const apply = ({ request, added, removed, review, estimatedCostUsd }) =>
     about: `The preview added ${count(added)}, removed ${count(removed)} and sent ${count(review)} to review, for about
       ${dollars(estimatedCostUsd)}. The thresholds become the agents' own. You can roll it back for 30 days.`,
     verb: "Apply",
-    action: async () => go(steps`/replay/${(await write("training/replay?wait=false", { ...request, apply: true })).replayId}`),
+    action: () => start({ ...request, apply: true }),
   });
 
 const rollBack = ({ replayId }) =>

@@ -20,7 +20,9 @@ const bringBack = (ids) => ids.length && restored.set(ids);
 
 /** Resolves to the ids that were decided. */
 async function send(ids, decision, output) {
-  const { items, refused } = output ? { items: [await review(ids[0], decision, output)], refused: [] } : await reviewMany(ids, decision);
+  const { items, refused } = output
+    ? { items: [await review(ids[0], decision, output)], refused: [] }
+    : await reviewMany(ids, decision);
   const decided = items.map((item) => item.id);
   const said = decided.length ? `${DONE[decision]} ${plural(decided.length, "item")}.` : "";
   const failed = refused.length ? ` ${plural(refused.length, "item")} could not be: ${refused[0].error}` : "";

@@ -38,7 +38,9 @@ export function Detail({ item, actions, isEditing, onEdited }) {
         ${isEditing
           ? html`
             <${Button} key="cancel" keys="Esc" onClick=${onEdited}>Cancel<//>
-            <${Button} key="save" type="submit" kind="primary" icon="check" keys="Ctrl ↵" isBusy=${save.isBusy}>Save and approve<//>`
+            <${Button} key="save" type="submit" kind="primary" icon="check" keys="Ctrl ↵" isBusy=${save.isBusy}>
+              Save and approve
+            <//>`
           : actions}
       <//>
       <div key=${item.id} class="detail-body stack loose">
@@ -59,13 +61,19 @@ function Verdict({ item }) {
   return html`
     <div class="panes bare">
       <${Section} title="Verdict">
-        <div class="row spread"><span class="tile-value">${score(item.score)}<small> / 10</small></span><span class="muted">${grounds}</span></div>
+        <div class="row spread">
+          <span class="tile-value">${score(item.score)}<small> / 10</small></span><span class="muted">${grounds}</span>
+        </div>
         ${policy && item.score != null && html`<${Scale} value=${item.score} ...${policy} />`}
-        ${verdict?.reason ? html`<blockquote>${verdict.reason}</blockquote>` : html`<p class="hint">No judge has given a reason.</p>`}
+        ${verdict?.reason
+          ? html`<blockquote>${verdict.reason}</blockquote>`
+          : html`<p class="hint">No judge has given a reason.</p>`}
       <//>
       <${Section} title="Rubric">
         <${Loaded} from=${rules}>${({ rubric }) => html`
-          <dl class="rubric">${rubric.map(({ name, question }) => html`<div><dt>${words(name)}</dt><dd>${question}</dd></div>`)}</dl>`}
+          <dl class="rubric">
+            ${rubric.map(({ name, question }) => html`<div><dt>${words(name)}</dt><dd>${question}</dd></div>`)}
+          </dl>`}
         <//>
       <//>
     </div>`;
@@ -84,25 +92,31 @@ function Scale({ value, reviewScore, acceptScore }) {
 function Nearest({ item }) {
   const neighbours = useResource(steps`training/examples/${item.id}/neighbours`, { limit: 1 });
   const nearest = neighbours.data?.items[0];
-  const aside = nearest && html`<span class="row"><${Similarity} of=${nearest.similarity} /><a href=${storyOf(nearest.item.id)}>Story</a></span>`;
+  const aside = nearest && html`
+    <span class="row"><${Similarity} of=${nearest.similarity} /><a href=${storyOf(nearest.item.id)}>Story</a></span>`;
   return html`
     <${Section} title="Nearest item that is served" aside=${aside}>
       <${Loaded} from=${neighbours} rows=${3}>${() =>
-        nearest ? html`<${ItemBody} item=${nearest.item} />` : html`<p class="muted">Nothing like it is served yet.</p>`}
+        nearest
+          ? html`<${ItemBody} item=${nearest.item} />`
+          : html`<p class="muted">Nothing like it is served yet.</p>`}
       <//>
     <//>`;
 }
 
 export function Conflict({ newer, older, actions }) {
   const side = (title, item) => html`
-    <${Section} title=${title} aside=${html`<span class="row"><${Time} at=${item.createdAt} /><a href=${storyOf(item.id)}>Story</a></span>`}>
+    <${Section} title=${title}
+      aside=${html`<span class="row"><${Time} at=${item.createdAt} /><a href=${storyOf(item.id)}>Story</a></span>`}>
       <${ItemBody} item=${item} />
     <//>`;
   return html`
     <section class="detail" aria-label="In hand">
       <${Heading} item=${newer}>${actions}<//>
       <div class="detail-body stack loose">
-        <${Notice} tone="warn">These two are much alike, and may disagree. Both are served, the newer first, until you decide.<//>
+        <${Notice} tone="warn">
+          These two are much alike, and may disagree. Both are served, the newer first, until you decide.
+        <//>
         <div class="panes bare">${side("Newer", newer)}${side("Older", older)}</div>
       </div>
     </section>`;

@@ -28,7 +28,10 @@ const LISTS = {
   quarantine: {
     name: "Quarantine",
     path: "training/quarantine",
-    empty: ["Nothing is in quarantine", "Examples come here if the regression guard suspects them of lowering the success rate."],
+    empty: [
+      "Nothing is in quarantine",
+      "Examples come here if the regression guard suspects them of lowering the success rate.",
+    ],
   },
 };
 const AFRESH = { ...FIRST_PAGE, item: null };
@@ -50,7 +53,8 @@ export function ReviewPage() {
   const empty = html`<${Empty} icon="check" title=${cursor ? "This page is done" : title} action=${back}>${about}<//>`;
   return html`
     <${Page} title="Review" fills
-      actions=${html`<${ReviewerName} /><${Button} changes icon="undo" keys="U" disabled=${!canUndo} onClick=${undo}>Undo<//>`}>
+      actions=${html`
+        <${ReviewerName} /><${Button} changes icon="undo" keys="U" disabled=${!canUndo} onClick=${undo}>Undo<//>`}>
       <div class="tab-bar">
         <${Tabs} label="Lists" name="tab" value=${tab} resets=${AFRESH}
           options=${Object.entries(LISTS).map(([name, list]) => [name, list.name, lists[name].data?.total])} />
@@ -60,7 +64,9 @@ export function ReviewPage() {
         </div>
       </div>
       <${Card} flush kind="review">
-        <${Loaded} from=${lists[tab]} rows=${12}>${(page) => html`<${Queue} key=${tab} page=${page} empty=${empty} />`}<//>
+        <${Loaded} from=${lists[tab]} rows=${12}>
+          ${(page) => html`<${Queue} key=${tab} page=${page} empty=${empty} />`}
+        <//>
       <//>
     <//>`;
 }

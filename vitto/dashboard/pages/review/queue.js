@@ -15,7 +15,9 @@ import { decide, pending, restored } from "./decisions.js";
 import { Conflict, Detail } from "./detail.js";
 
 /** An entry is `{id, item, older}`. In a conflict, `item` is the newer of the two. */
-const entryOf = (each) => (each.newer ? { id: `${each.newer.id}-${each.older.id}`, item: each.newer, older: each.older } : { id: each.id, item: each });
+const entryOf = (each) => (each.newer
+  ? { id: `${each.newer.id}-${each.older.id}`, item: each.newer, older: each.older }
+  : { id: each.id, item: each });
 
 /** The page's entries, less those that are decided. They stay away until a page that was read afterwards has come. */
 function useEntries(page) {
@@ -53,7 +55,9 @@ export function Queue({ page, empty }) {
   }, [current?.id]);
 
   const open = (entry) => entry && setQuery({ item: entry.id });
-  const toggle = ({ id }) => setTicked((old) => (old.includes(id) ? old.filter((other) => other !== id) : [...old, id]));
+  const toggle = ({ id }) => setTicked((old) => (old.includes(id)
+    ? old.filter((other) => other !== id)
+    : [...old, id]));
   const toggleAll = () => setTicked(selected.length === entries.length ? [] : entries.map(({ id }) => id));
   const send = (some, decision, side = "item") => {
     setTicked((old) => old.filter((id) => !some.some((entry) => entry.id === id)));
@@ -122,7 +126,9 @@ export function Queue({ page, empty }) {
     </div>
     ${current.older
       ? html`<${Conflict} newer=${current.item} older=${current.older} actions=${actions} />`
-      : html`<${Detail} key=${isEditing} item=${current.item} actions=${actions} isEditing=${isEditing} onEdited=${() => setEdited(null)} />`}`;
+      : html`
+        <${Detail} key=${isEditing} item=${current.item} actions=${actions} isEditing=${isEditing}
+          onEdited=${() => setEdited(null)} />`}`;
 }
 
 /** Only the row in hand takes a tab stop, so that Tab gets past a long list. */
