@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from tests.browser.chromium import chromium, loaded
 from tests.harness import LIFTED, Server, produce
 
 DAYS, DAY = 14, 86_400
@@ -73,7 +74,7 @@ QUERIES = [
     *(f"agents/{BUSY}", f"training/composition?agentId={BUSY}", f"training/helpfulness?agentId={BUSY}&limit=5"),
     *("training/review?limit=50", "training/quarantine?limit=50", "training/conflicts?limit=50"),
     *("training/examples?status=active&limit=50", f"training/examples?agentId={BUSY}&limit=50"),
-    *("training/examples?status=candidate&limit=50", "memories?status=active&limit=50"),
+    *("training/examples?status=candidate&limit=50", "training/examples?limit=50", "memories?status=active&limit=50"),
     *("training/search?q=lost+refunds&limit=50", f"training/search?q=lost+refunds&agentId={BUSY}&limit=50"),
 ]
 PAGES = [
@@ -159,14 +160,14 @@ def _other_events(server: Server, rng: random.Random, day: int) -> None:
 
 def _measure_pages(server: Server) -> None:
     """Each is opened in a new browser context, so with an empty cache, until nothing on it is loading."""
-    from tests.browser.chromium import chromium, loaded
-
     with chromium() as browser:
         for path in PAGES:
             waits = []
             for _ in range(5):
                 with browser.new_context() as context:
-                    (page := context.new_page()).goto(server.url + path)
+                    (page := context.new_page()).goto(f"{server.url}/healthz")  # or it would time Chromium's start
+                    time.sleep(1)
+                    page.goto(server.url + path, wait_until="commit")
                     waits.append(loaded(page))
             _print(path, waits)
 

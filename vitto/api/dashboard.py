@@ -55,12 +55,12 @@ class _Site(NamedTuple):
 def _site() -> _Site:
     paths = sorted(path for path in FOLDER.rglob("*") if path.suffix in _TYPES)
     files = {path.relative_to(FOLDER).as_posix(): path.read_bytes() for path in paths}
+    files["styles.css"] = b"\n".join(body for name, body in files.items() if name.endswith(".css"))
     edition = blake2b(repr(files).encode(), digest_size=6).hexdigest()
     # Named up front, the modules load side by side, and not each after the one that imports it.
-    tags = {".js": '<link rel="modulepreload" href="{}">', ".css": '<link rel="stylesheet" href="{}">'}
-    links = "\n".join(tags.get(Path(name).suffix, "").format(f"/assets/{edition}/{name}") for name in files)
+    links = (f'<link rel="modulepreload" href="/assets/{edition}/{name}">' for name in files if name.endswith(".js"))
     page = Template((FOLDER / "index.html").read_text(encoding="utf-8"))
-    return _Site(edition, files, page.substitute(assets=f"/assets/{edition}", links=links))
+    return _Site(edition, files, page.substitute(assets=f"/assets/{edition}", modules="\n".join(links)))
 
 
 @for_anyone.get("/assets/{edition}/{name:path}")

@@ -36,7 +36,7 @@ class Insights(Part):
 
     async def funnel(self, agent_id: str | None) -> insights.Funnel:
         await self._log.catch_up()
-        return funnel.funnel(self._state, [self._known(agent_id)] if agent_id else self._everyone(), self._log.now())
+        return funnel.funnel(self._state, self._known(agent_id) if agent_id else None, self._log.now())
 
     async def activity(self, agent_id: str | None, step: insights.Step, count: int) -> insights.Activity:
         await self._log.catch_up()

@@ -5,6 +5,7 @@ from typing import get_args
 
 from vitto.curation.agent import Agent
 from vitto.projections import fates
+from vitto.projections.agents import event_counts
 from vitto.projections.hindrances import HELD_BY, waiting
 from vitto.projections.state import State
 from vitto.schemas.inbox import NO_AGENT
@@ -22,9 +23,10 @@ _STAGES = {reason: name for name, reasons in _REFUSALS.items() for reason in rea
 _FOR_A_VERDICT: tuple[Wait, ...] = "no-verdict", "budget"
 
 
-def funnel(state: State, agents: list[Agent], now: int) -> Funnel:
-    """The sentences quote the policy of a single agent, and otherwise the default one."""
-    counts, speaker = Counter[str](), agents[0] if len(agents) == 1 else state.agent(NO_AGENT, now)
+def funnel(state: State, one: Agent | None, now: int) -> Funnel:
+    """That of one agent, or of all. The sentences quote its policy, or else the default one."""
+    agents = [one] if one else [state.agent(agent_id, now) for agent_id in state.agent_ids()]
+    counts, speaker = Counter[str](), one or state.agent(NO_AGENT, now)
     for agent in agents:
         counts.update(state.tallies[agent.id].fates)
     exits: dict[StageName, list[Exit]] = {name: [] for name in get_args(StageName)}
@@ -46,5 +48,5 @@ def funnel(state: State, agents: list[Agent], now: int) -> Funnel:
         taken = sorted((each for each in its if each.count), key=lambda each: -each.count)
         stages.append(Stage(name=name, entered=entered, exits=taken))
         entered -= sum(each.count for each in taken)
-    events = sum(state.tallies[agent.id].events for agent in agents)
+    events = state.tallies[one.id].events if one else event_counts(state).received
     return Funnel(events=events, tasks=counts.total(), stages=stages, served=counts["active"])

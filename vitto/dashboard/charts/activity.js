@@ -1,6 +1,6 @@
 // Learning and success over the span of time that the query names.
 
-import { sum } from "../core/format.js";
+import { percent, sum } from "../core/format.js";
 import { html } from "../core/html.js";
 import { useResource } from "../core/resource.js";
 import { useQuery } from "../core/router.js";
@@ -44,14 +44,19 @@ export const LearningCard = ({ activity }) => html`
     <//>
   <//>`;
 
-export const SuccessCard = ({ activity }) => html`
-  <${Card} title="Success rate" about="Of the tasks with a reported outcome">
-    <${Loaded} from=${activity} rows=${7}>${(data) =>
-      data.periods.some((each) => successRate(each) != null)
-        ? html`
-          <${SuccessLine} activity=${data} />
-          <${Legend} entries=${[["Outcomes", "first", total(data, "successes") + total(data, "failures")]]} />`
-        : html`
-          <${Empty} title="No outcomes in this span">Report <code>outcome.success</code> with a task, or later.<//>`}
-    <//>
-  <//>`;
+export function SuccessCard({ activity }) {
+  const [successes, failures] = ["successes", "failures"].map((field) => activity.data && total(activity.data, field));
+  const rate = successRate({ successes, failures });
+  return html`
+    <${Card} title="Success rate" about="Of the tasks with a reported outcome"
+      actions=${rate != null && html`<span class="headline">${percent(rate, 1)}</span>`}>
+      <${Loaded} from=${activity} rows=${7}>${(data) =>
+        rate != null
+          ? html`
+            <${SuccessLine} activity=${data} />
+            <${Legend} entries=${[["Outcomes", "first", successes + failures]]} />`
+          : html`
+            <${Empty} title="No outcomes in this span">Report <code>outcome.success</code> with a task, or later.<//>`}
+      <//>
+    <//>`;
+}

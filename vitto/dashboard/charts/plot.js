@@ -4,6 +4,7 @@ import { count, percent, period, short, sum } from "../core/format.js";
 import { classes, html, useState } from "../core/html.js";
 
 const MOST_LABELS = 6;
+const MOST_POINTS = 30;
 const share = (part) => `${100 * part}%`;
 
 /** `ticks` are the labels of the gridlines, from the top. `mark` draws a period, and `figures` names its values. */
@@ -76,8 +77,9 @@ export function SuccessLine({ activity }) {
   const points = rates.flatMap((rate, index) => (rate == null
     ? []
     : [[(index + 0.5) / rates.length, 1 - height(rate)]]));
+  const isDense = rates.length > MOST_POINTS && points.length > 1;
   const mark = (each) => successRate(each) != null && html`
-    <span class="point" style=${{ bottom: share(height(successRate(each))) }} />`;
+    <span class=${classes("point", isDense && "hidden")} style=${{ bottom: share(height(successRate(each))) }} />`;
   const figures = (each) => [
     ["Success rate", percent(successRate(each), 1), "first"],
     ["Succeeded", count(each.successes)],

@@ -26,6 +26,7 @@ const COLUMNS = {
     cell: ({ similarity }) => similarity != null && html`<${Similarity} of=${similarity} />`,
   },
   agent: { name: "Agent", kind: "optional", cell: cell((item) => html`<${AgentLink} id=${item.agentId} />`) },
+  kind: { name: "Kind", kind: "optional", cell: cell((item) => words(item.kind)) },
   source: {
     name: "Source",
     kind: "optional",
@@ -49,7 +50,7 @@ function Library({ title, about, kind: fixedKind, actions, empty }) {
   const list = useResource(byMeaning ? "training/search" : "training/examples", query, { keep: true });
   const filter = (name) => (value) => setQuery({ [name]: value, ...FIRST_PAGE });
   const isFiltered = text || agentId || kind !== fixedKind || status !== "active" || source || scope || cursor;
-  const hidden = [!byMeaning && COLUMNS.similarity, fixedKind && COLUMNS.score];
+  const hidden = [!byMeaning && COLUMNS.similarity, ...(fixedKind ? [COLUMNS.kind, COLUMNS.score] : [])];
   const columns = Object.values(COLUMNS).filter((column) => !hidden.includes(column));
 
   const table = (page) => {

@@ -60,6 +60,8 @@ export const describe = ({ policy }) =>
 
 export const whom = ({ agentIds }) => agentIds?.join(", ") ?? "All agents";
 
+const summary = (request) => `${describe(request)}, for ${request.agentIds ? whom(request) : "all agents"}`;
+
 export function ReplayStatus({ status, request }) {
   if (status === "done") return html`
     <${Badge} tone=${request.apply && "good"}>${request.apply ? "Applied" : "Preview"}<//>`;
@@ -74,7 +76,7 @@ export function Result({ replay }) {
       ? html`<${Button} changes icon="undo" onClick=${() => rollBack(replay)}>Roll back<//>`
       : html`<${Button} changes kind="primary" icon="check" onClick=${() => apply(replay)}>Apply<//>`)}`;
   return html`
-    <${Card} title="Difference" about=${`${describe(request)}, for ${request.agentIds ? whom(request) : "all agents"}`}
+    <${Card} title="Difference" about=${summary(request)}
       actions=${actions}>
       ${isOpen(replay)
         ? html`<${Progress} ...${replay.progress} />`
@@ -105,8 +107,9 @@ function Progress({ recordsRead, records, agentsDone, agents }) {
 const apply = ({ request, added, removed, review, estimatedCostUsd }) =>
   ask({
     title: "Apply this replay?",
-    about: `The preview added ${count(added)}, removed ${count(removed)} and sent ${count(review)} to review, for about
-      ${dollars(estimatedCostUsd)}. The thresholds become the agents' own. You can roll it back for 30 days.`,
+    about: `${summary(request)}. The preview added ${count(added)}, removed ${count(removed)} and sent
+      ${count(review)} to review, for about ${dollars(estimatedCostUsd)}. The thresholds stay in force.
+      You can roll it back for 30 days.`,
     verb: "Apply",
     action: () => start({ ...request, apply: true }),
   });
