@@ -27,8 +27,9 @@ class Changes:
         self._now, self._hour = now, now // HOUR
         self._hours = defaultdict[tuple[str, int], list[int]](lambda: [0] * len(_COUNTS))
 
-    def count_task(self, agent_id: str) -> None:
-        self._hours[agent_id, self._hour][_TASKS] += 1
+    def count_tasks(self, agent_id: str, count: int) -> None:
+        if count:
+            self._hours[agent_id, self._hour][_TASKS] += count
 
     def count_outcome(self, agent_id: str, before: Outcome | None, after: Outcome | None) -> None:
         if before is not None and before.success is not None:

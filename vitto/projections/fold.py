@@ -102,9 +102,9 @@ class Fold:
         agents = [self._state.agent(agent_id, time) for agent_id in whole]
         counted = {agent.id: self._evolve(agent, whole[agent.id], changes) for agent in agents}
         stored_items = store.items(changes.items)
-        moves = tallies.moves(store, owners, (stored, changes.tasks), (stored_items, changes.items))
+        counted = tallies.with_fates(store, counted, owners, (stored, changes.tasks), (stored_items, changes.items))
         for agent in agents:
-            self._state.put(agent, tallies.after(counted[agent.id], moves.get(agent.id, ())))
+            self._state.put(agent, counted[agent.id])
         store.put_tasks(changes.tasks, stored)
         changes.credits.write(store, time)
         store.db.executemany("insert into stories values (?, ?, ?)", changes.steps)
@@ -177,7 +177,7 @@ class Fold:
     def _evolve(self, agent: Agent, share: list[facts.Fact], changes: _Changes) -> Tally:
         tally = self._state.tallies.get(agent.id) or Tally()
         events, invalid, tasks, successes, failures, holdouts, fates, forgotten = astuple(tally)
-        notes, stirred, discarded = agent.profile.notes, False, 0
+        notes, stirred, discarded, had = agent.profile.notes, False, 0, tasks
         for fact in share:
             if isinstance(fact, facts.TaskFact):
                 before = changes.tasks.get(fact.key, UNKNOWN_TASK)
@@ -186,9 +186,7 @@ class Fold:
                     continue
                 if after.number > forgotten:  # else it left the counts with its agent's deletion
                     was, now = before.outcome and before.outcome.success, after.outcome and after.outcome.success
-                    if after.arrived and not before.arrived:
-                        tasks += 1
-                        changes.activity.count_task(agent.id)
+                    tasks += after.arrived and not before.arrived
                     successes += (now is True) - (was is True)
                     failures += (now is False) - (was is False)
                     if before.outcome is not after.outcome:
@@ -234,8 +232,10 @@ class Fold:
                     changes.entries.append(journal.about_guard(agent.id, fact))
                 elif isinstance(fact, facts.AgentDeleted):
                     self._delete(agent, changes)
-                    tasks, successes, failures, holdouts, fates, forgotten = 0, 0, 0, {}, {}, agent.watch.tasks
+                    tasks = had = successes = failures = 0
+                    holdouts, fates, forgotten = {}, {}, agent.watch.tasks
                 stirred = True
+        changes.activity.count_tasks(agent.id, tasks - had)
         if agent.profile.deleted and any(map(_revives, share)):
             agent.profile = replace(agent.profile, deleted=False)
         elif agent.profile.deleted:
