@@ -49,7 +49,7 @@ def test_it_asks_for_a_token_keeps_it_out_of_every_url_and_forgets_it_on_request
     urls = []
     page.on("request", lambda request: urls.append(request.url))
     page.goto("/corpus")
-    enter(page, "wrong")
+    enter(page, "wrong €")
     expect(page.get_by_role("alert")).to_contain_text("doesn't know that token")
     enter(page, TOKENS["agent"])
     expect(page.get_by_role("alert")).to_contain_text("That token is for agents")

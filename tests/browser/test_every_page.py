@@ -46,7 +46,6 @@ def test_a_page_shows_that_it_loads_then_its_error_and_recovers(page, agent, pat
     page.route(lambda url: "/ai-api/" in url and not url.endswith("/caller"), lambda route: held.append(route))
     page.goto(f"{path}?agentId={agent}&prompt=Hi")
     expect(page.get_by_role("status", name="Loading").first).to_be_visible()
-    page.wait_for_timeout(200)  # so that every request of the page is held
 
     problem = {"status": 503, "json": {"detail": "Kafka doesn't answer."}}
     page.route(lambda url: "/ai-api/" in url, lambda route: route.fulfill(**problem))

@@ -49,7 +49,7 @@ function Funnel({ events, tasks, stages, served }) {
     <ol class="funnel">
       <${Row} name="Events" value=${events} whole=${whole} note="With outcomes, decisions and skills" />
       <${Row} name="Tasks" value=${tasks} whole=${whole}
-        note=${tasks > 0 && `${percent(served / tasks)} of them are served`} />
+        note=${tasks > 0 && `${percent(served / tasks, 1)} of them are served`} />
       ${stages.map(({ name, exits }, index) => html`
         <${Row} key=${name} name=${PASSED[name]} value=${stages[index + 1]?.entered ?? served} whole=${whole}
           exits=${exits.map((exit) => ({ ...exit, name: exit.reason ? words(exit.reason) : UNNAMED[name] }))} />`)}

@@ -5,8 +5,9 @@ import { Store } from "./store.js";
 
 const TOKEN = "vitto.token";
 
-/** Counts this tab's writes, so that what is on screen can be read again. */
-export const writes = new Store(0);
+/** Counts the times that all on screen has become out of date. */
+export const outdated = new Store(0);
+export const outdate = () => outdated.set(outdated.value + 1);
 /** The latest refusal of the token. */
 export const refusal = new Store(null);
 
@@ -18,8 +19,9 @@ export class ApiError extends Error {
   }
 }
 
+/** It is kept as its UTF-8 bytes, since a header can hold nothing else. */
 export function keepToken(token) {
-  if (token) sessionStorage.setItem(TOKEN, token);
+  if (token) sessionStorage.setItem(TOKEN, String.fromCharCode(...new TextEncoder().encode(token)));
   else sessionStorage.removeItem(TOKEN);
 }
 
@@ -61,6 +63,6 @@ export async function write(path, body = {}, method = "POST") {
     const options = { method, body: typeof body === "string" ? body : JSON.stringify(body) };
     return await (await send(`/vitto-api/${path}`, options)).json();
   } finally {
-    writes.set(writes.value + 1);
+    outdate();
   }
 }

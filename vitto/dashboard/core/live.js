@@ -1,6 +1,6 @@
 // Follows the event stream, to know when to read again. It uses fetch, since EventSource can't send a token.
 
-import { send } from "./api.js";
+import { outdate, send } from "./api.js";
 import { Store } from "./store.js";
 
 const RETRY_MS = 3000;
@@ -29,6 +29,7 @@ async function follow(signal) {
   while (!signal.aborted) {
     try {
       const reader = (await send("/vitto-api/training/events", { signal })).body.getReader();
+      if (connection.value === "lost") outdate();
       connection.set("live");
       // The opening comment counts too: something may have happened while nobody listened.
       while (!(await reader.read()).done) news.set(news.value + 1);

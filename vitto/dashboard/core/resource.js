@@ -1,6 +1,6 @@
 // Hooks that read from Vitto and write to it, with the state of each request.
 
-import { read, readAll, writes } from "./api.js";
+import { outdated, read, readAll } from "./api.js";
 import { useEffect, useLayoutEffect, useRef, useState } from "./html.js";
 import { news } from "./live.js";
 
@@ -45,7 +45,7 @@ export function useResource(path, query, { live, keep, all, body } = {}) {
     reload.current = load;
     load();
     const poller = live && setInterval(loadSoon, POLL_MS);
-    const subscriptions = [writes.subscribe(load), ...(live ? [news.subscribe(loadSoon)] : [])];
+    const subscriptions = [outdated.subscribe(load), ...(live ? [news.subscribe(loadSoon)] : [])];
     return () => {
       controller.abort();
       clearTimeout(timer);
