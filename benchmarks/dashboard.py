@@ -93,7 +93,7 @@ def main() -> None:
             _fill(server)
             (folder / "filled").touch()
         stats = server.settle(seconds=900, pause=1)
-        print(f"{stats['agents']} agents, {stats['corpus']}\n{'':70}{'median ms':>10}{'most':>6}")
+        print(f"{stats['agents']} agents, {stats['corpus']}\n{'':70}{'least ms':>10}{'median':>8}{'most':>6}")
         for query in QUERIES:
             _report(query, lambda query=query: server.http.get(f"/ai-api/platform/{query}").raise_for_status(), 21)
         _measure_pages(server)
@@ -160,16 +160,16 @@ def _other_events(server: Server, rng: random.Random, day: int) -> None:
 
 def _measure_pages(server: Server) -> None:
     """Each is opened in a new browser context, so with an empty cache, until nothing on it is loading."""
+    waits: dict[str, list[float]] = {path: [] for path in PAGES}
     with chromium() as browser:
-        for path in PAGES:
-            waits = []
-            for _ in range(5):
-                with browser.new_context() as context:
-                    (page := context.new_page()).goto(f"{server.url}/healthz")  # or it would time Chromium's start
-                    time.sleep(1)
-                    page.goto(server.url + path, wait_until="commit")
-                    waits.append(loaded(page))
-            _print(path, waits)
+        for path in PAGES * 5:  # in rounds, so that a busy spell doesn't fall on one page
+            with browser.new_context() as context:
+                (page := context.new_page()).goto(f"{server.url}/healthz")  # or it would time Chromium's start
+                time.sleep(0.7)
+                page.goto(server.url + path, wait_until="commit")
+                waits[path].append(loaded(page))
+    for path, its in waits.items():
+        _print(path, its)
 
 
 def _report(name: str, ask: Callable[[], object], times: int) -> None:
@@ -182,7 +182,7 @@ def _report(name: str, ask: Callable[[], object], times: int) -> None:
 
 
 def _print(name: str, waits: list[float]) -> None:
-    print(f"{name:70}{median(waits):10.0f}{max(waits):6.0f}", flush=True)
+    print(f"{name:70}{min(waits):10.0f}{median(waits):8.0f}{max(waits):6.0f}", flush=True)
 
 
 def _serve() -> None:
