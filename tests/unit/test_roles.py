@@ -12,13 +12,14 @@ from vitto.settings import Settings
 ROLES = "admin", "agent", "read"
 
 OPEN = r"GET /(healthz|readyz|openapi\.json|docs.*|schemas/.*)"
+OPEN += r"|GET /(|assets/.*|agents.*|review|corpus|patterns|memories|items/x|playground|replay.*|dead-letters)"
 OPEN += r"|POST /ai-api/platform/(agents/(test|x/train)|patterns/extract)"
-FOR_ANY_TOKEN = r"GET /vitto-api/tools|POST /vitto-api/tools/x|POST /mcp"
+FOR_ANY_TOKEN = r"GET /(vitto-api/tools|ai-api/platform/caller)|POST /vitto-api/tools/x|POST /mcp"
 FOR_AGENTS = (
     r"POST /(v1/traces|vitto-api/(events/x|training/context|tools/(get_context|report_task|recall_decisions)))"
     r"|GET /vitto-api/training/requested-tasks"
 )
-FOR_READERS = r"GET /(?!vitto-api/archive).*"
+FOR_READERS = r"GET /(?!vitto-api/archive).*|POST /ai-api/platform/training/preview"
 
 
 def allowed(route):

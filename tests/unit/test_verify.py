@@ -22,7 +22,7 @@ from tests.events import (
     tasks,
 )
 from vitto.adapters import embeddings
-from vitto.adapters.qdrant import Point, Shelf
+from vitto.adapters.points import Point, Shelf
 
 
 @pytest.fixture
@@ -54,9 +54,9 @@ FAULTS = {
     "store tasks": lambda v, p: p.state.store.db.execute("delete from tasks where rowid = 1"),
     "store items": lambda v, p: p.state.store.db.execute("update items set status = 'review' where status = 'active'"),
     "store content": lambda v, p: p.state.store.db.execute("update content set body = (select max(body) from content)"),
-    "index missing": lambda v, p: p.index.qdrant.remove([item_id(v)]),
-    "index extra": lambda v, p: p.index.qdrant.put([stray(v, "0" * 32)]),
-    "index stale": lambda v, p: p.index.qdrant.put([stray(v, item_id(v))]),
+    "index missing": lambda v, p: v.run(p.index.qdrant.remove([item_id(v)])),
+    "index extra": lambda v, p: v.run(p.index.qdrant.put([stray(v, "0" * 32)])),
+    "index stale": lambda v, p: v.run(p.index.qdrant.put([stray(v, item_id(v))])),
 }
 
 
@@ -113,6 +113,10 @@ def test_after_a_change_of_the_embedding_model_no_old_vector_is_used(vitto, monk
     vitto.configure(AGENT, policy={"starterAllowance": 20})
     vitto.publish(TASKS, task(30, prompt=question(2).lower()))
     assert vitto.fate(AGENT, "t30").reason == "duplicate"
-    (points,) = vitto.log.projections.index.qdrant.pages()
+
+    async def pages():
+        return [page async for page in vitto.log.projections.index.qdrant.pages()]
+
+    (points,) = vitto.run(pages())
     (point,) = (point for point in points if point.id == item_id(vitto, 2))
     assert point.vector == pytest.approx(embeddings.array(vector(vitto, question(2))))

@@ -1,6 +1,7 @@
 """What the two kinds of Qdrant have in common: the index's contract, and how an item stands in it."""
 
 from collections.abc import AsyncIterator, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -10,7 +11,9 @@ from msgspec.json import decode
 from vitto.adapters.embeddings import Array
 from vitto.schemas.records import encode
 
-DENSE, WORDS, SHELF, _ITEM = "dense", "words", "shelf", "item"
+DENSE, WORDS = "dense", "words"
+INDEXED = _SHELF, _FACETS = "shelf", "facets"
+_ITEM = "item"
 PAGE = 256
 _MAX_WORDS_TEXT = 4000
 
@@ -24,12 +27,23 @@ class Shelf(NamedTuple):
     kind: str = "example"
 
 
+@dataclass(frozen=True)
+class Facets:
+    """The points that have a facet from each group, whatever their shelves. For people, who see every scope."""
+
+    groups: Sequence[Sequence[str]]
+
+
+Among = Sequence[Shelf] | Facets
+
+
 class Point(NamedTuple):
     id: str
     shelves: Sequence[Shelf]
     vector: Array
     text: str
     item_id: str | None = None  # the item that a hit on it stands for, if not `id`
+    facets: Sequence[str] = ()
 
 
 class Hit(NamedTuple):
@@ -43,6 +57,7 @@ class Stored(NamedTuple):
     item_id: str
     shelves: frozenset[Shelf]
     vector: Array
+    facets: frozenset[str]
 
 
 class Index(Protocol):
@@ -53,12 +68,12 @@ class Index(Protocol):
     async def remove(self, ids: Sequence[str]) -> None: ...
 
     async def nearest(
-        self, shelves: Sequence[Shelf], vector: Array, limit: int, least: float, without: Sequence[str] = ()
+        self, among: Among, vector: Array, limit: int, least: float, without: Sequence[str] = ()
     ) -> list[Hit]:
         """An exact search, since a missed neighbour would be a twin admitted."""
 
     async def matching(
-        self, shelves: Sequence[Shelf], text: str, vector: Array, limit: int, without: Sequence[str] = ()
+        self, among: Among, text: str, vector: Array, limit: int, without: Sequence[str] = ()
     ) -> list[Hit]:
         """The best by BM25, each with its cosine to `vector` too."""
 
@@ -91,16 +106,19 @@ class Words:
         return self._bm25.embed_query(text[-_MAX_WORDS_TEXT:])
 
 
-def label(shelf: Shelf) -> str:
-    return encode(tuple(shelf)).decode()
-
-
 def payload(point: Point) -> dict[str, Any]:
-    return {SHELF: list(map(label, point.shelves)), _ITEM: point.item_id}
+    return {_SHELF: list(map(_label, point.shelves)), _ITEM: point.item_id, _FACETS: list(point.facets)}
 
 
-def wanted_payload(shelves: Sequence[Shelf]) -> list[str] | bool:
-    return [_ITEM] if any(shelf.kind != "example" for shelf in shelves) else False
+def conditions(among: Among) -> list[tuple[str, list[str]]]:
+    """Each field that a search filters on, with the values of which a point must have one."""
+    if isinstance(among, Facets):
+        return [(_FACETS, list(group)) for group in among.groups]
+    return [(_SHELF, list(map(_label, among)))]
+
+
+def wanted_payload(among: Among) -> list[str] | bool:
+    return [_ITEM] if isinstance(among, Facets) or any(shelf.kind != "example" for shelf in among) else False
 
 
 def nearest_hits(found: Iterable[Any]) -> list[Hit]:
@@ -112,8 +130,13 @@ def matching_hits(found: Iterable[Any], vector: Array) -> list[Hit]:
 
 
 def stored(record: Any) -> Stored:
-    shelves = frozenset(Shelf(*decode(shelf)) for shelf in record.payload[SHELF])
-    return Stored(_hex(record.id), _item_id(record), shelves, np.array(record.vector[DENSE], np.float32))
+    shelves = frozenset(Shelf(*decode(shelf)) for shelf in record.payload[_SHELF])
+    vector, facets = np.array(record.vector[DENSE], np.float32), frozenset(record.payload[_FACETS])
+    return Stored(_hex(record.id), _item_id(record), shelves, vector, facets)
+
+
+def _label(shelf: Shelf) -> str:
+    return encode(tuple(shelf)).decode()
 
 
 def _hex(point_id: object) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 from uuid import UUID
@@ -12,7 +13,7 @@ from qdrant_client.http.exceptions import ApiException
 
 from vitto.adapters import points as rows
 from vitto.adapters.embeddings import DIMENSIONS, Array
-from vitto.adapters.points import DENSE, PAGE, SHELF, WORDS, Hit, Point, Shelf, Stored
+from vitto.adapters.points import DENSE, INDEXED, PAGE, WORDS, Among, Hit, Point, Stored
 from vitto.errors import UnavailableError
 
 T = TypeVar("T")
@@ -36,9 +37,9 @@ class ServerIndex:
     """Implements `points.Index`. `name` is an alias, so that a rewritten collection takes its place in one step."""
 
     def __init__(self, client: QdrantClient, name: str, afresh: bool) -> None:
-        self._client, self._name, self._words = client, PREFIX + name, rows.Words()
+        self._client, self._name, self._words = client, name, rows.Words()
         self._successor: str | None = None
-        self._writing = asyncio.Lock()
+        self._writing, self._writer = asyncio.Lock(), ThreadPoolExecutor(1, "qdrant")
         current = collections(client).get(self._name)
         with _reached():
             self._adopt(self._create() if afresh or current is None else current)
@@ -60,16 +61,16 @@ class ServerIndex:
             await self._update(lambda name: self._client.delete(name, models.PointIdsList(points=[*map(_uuid, ids)])))
 
     async def nearest(
-        self, shelves: Sequence[Shelf], vector: Array, limit: int, least: float, without: Sequence[str] = ()
+        self, among: Among, vector: Array, limit: int, least: float, without: Sequence[str] = ()
     ) -> list[Hit]:
         options = {"using": DENSE, "score_threshold": least}
-        return rows.nearest_hits(await self._query(shelves, without, vector.tolist(), limit, **options))
+        return rows.nearest_hits(await self._query(among, without, vector.tolist(), limit, **options))
 
     async def matching(
-        self, shelves: Sequence[Shelf], text: str, vector: Array, limit: int, without: Sequence[str] = ()
+        self, among: Among, text: str, vector: Array, limit: int, without: Sequence[str] = ()
     ) -> list[Hit]:
         words = _sparse(self._words.of_query(text))
-        found = await self._query(shelves, without, words, limit, using=WORDS, with_vectors=[DENSE])
+        found = await self._query(among, without, words, limit, using=WORDS, with_vectors=[DENSE])
         return rows.matching_hits(found, vector)
 
     def __len__(self) -> int:
@@ -106,22 +107,23 @@ class ServerIndex:
         """Each write has waited for the server's log."""
 
     def close(self) -> None:
-        self._client.close()
+        self._writer.shutdown(wait=False)
 
     async def _update(self, operation: Callable[[str], object]) -> None:
         async with self._writing:
             for name in filter(None, (self._name, self._successor)):
-                await _call(operation, name)
+                with _reached():  # on one thread, so that a write whose caller has gone can't overtake the next
+                    await asyncio.get_running_loop().run_in_executor(self._writer, operation, name)
 
-    async def _query(
-        self, shelves: Sequence[Shelf], without: Sequence[str], query: Any, limit: int, **options: Any
-    ) -> Any:
+    async def _query(self, among: Among, without: Sequence[str], query: Any, limit: int, **options: Any) -> Any:
         on = models.Filter(
-            must=[models.FieldCondition(key=SHELF, match=models.MatchAny(any=list(map(rows.label, shelves))))],
+            must=[
+                models.FieldCondition(key=key, match=models.MatchAny(any=its)) for key, its in rows.conditions(among)
+            ],
             must_not=[models.HasIdCondition(has_id=[*map(_uuid, without)])] if without else None,
         )
-        options |= {"query_filter": on, "limit": limit, "with_payload": rows.wanted_payload(shelves)}
-        return await _call(lambda: self._client.query_points(self._name, query, **options).points) if shelves else []
+        options |= {"query_filter": on, "limit": limit, "with_payload": rows.wanted_payload(among)}
+        return await _call(lambda: self._client.query_points(self._name, query, **options).points)
 
     async def _scroll(self, offset: Any, vectors: list[str] | bool) -> tuple[list[Any], Any]:
         return await _call(lambda: self._client.scroll(self._name, limit=PAGE, offset=offset, with_vectors=vectors))
@@ -141,7 +143,8 @@ class ServerIndex:
             sparse_vectors_config={WORDS: models.SparseVectorParams(modifier=models.Modifier.IDF)},
             hnsw_config=models.HnswConfigDiff(m=0),
         )
-        self._client.create_payload_index(name, SHELF, models.PayloadSchemaType.KEYWORD)
+        for field in INDEXED:
+            self._client.create_payload_index(name, field, models.PayloadSchemaType.KEYWORD)
         return name
 
     def _adopt(self, name: str) -> None:

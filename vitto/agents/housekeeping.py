@@ -3,10 +3,11 @@
 import asyncio
 import logging
 import time
+from contextlib import suppress
 from itertools import count
 
 from vitto.agents.schedule import Owned
-from vitto.errors import UnavailableError
+from vitto.errors import SetupError, UnavailableError
 from vitto.projections import erasures
 from vitto.projections.folder import Projections
 from vitto.streams.kafka import KafkaLog
@@ -30,10 +31,21 @@ async def keep_saved(projections: Projections) -> None:
     """Indexes ahead of the readers, who would otherwise do it, and saves what has been folded."""
     for seconds in count(INDEX_SECONDS, INDEX_SECONDS):
         await asyncio.sleep(INDEX_SECONDS)
-        for agent_id in list(projections.index.outdated):
-            await projections.index.refresh(agent_id)
+        with suppress(UnavailableError):
+            for agent_id in list(projections.index.outdated):
+                await projections.index.refresh(agent_id)
         if seconds % SAVE_SECONDS == 0 and projections.state.store.db.in_transaction:
             projections.save()
+
+
+async def keep_index_in_sight(projections: Projections) -> None:
+    while True:
+        await asyncio.sleep(INDEX_SECONDS)
+        try:
+            if not await projections.index.qdrant.is_there():
+                raise SetupError("Qdrant no longer has this worker's collection. Start Vitto again to fill a new one.")
+        except UnavailableError as error:
+            logger.warning("%s", error)
 
 
 async def keep_scrubbed(projections: Projections) -> None:
@@ -42,7 +54,8 @@ async def keep_scrubbed(projections: Projections) -> None:
         await asyncio.sleep(_TICK)
         if projections.needs_scrubbing:
             began = time.monotonic()
-            await projections.scrub()
+            with suppress(UnavailableError):
+                await projections.scrub()
             await asyncio.sleep(min((time.monotonic() - began) / _SCRUBBING_SHARE, LONGEST_BETWEEN_SCRUBS))
 
 

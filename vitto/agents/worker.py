@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
+import secrets
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
+from urllib.parse import urlsplit
 
 from vitto.adapters.embeddings import Embedder
 from vitto.adapters.models import Models
@@ -17,7 +19,7 @@ from vitto.agents.intake import intake
 from vitto.agents.parts import Parts
 from vitto.operations import Operations, refolding
 from vitto.plugins.api import Plugin
-from vitto.projections.folder import Projections
+from vitto.projections.folder import Elsewhere, Projections
 from vitto.schemas.keys import Keyring
 from vitto.settings import Settings
 from vitto.streams import lineage, topics
@@ -45,7 +47,9 @@ async def running(
         logger.warning("%s", warning)
     keys = installation.keys
     streams = Streams(cluster, settings.data_dir / "faust")
-    projections = Projections(settings.data_dir / "state", keys, settings.defaults, embedder, streams.table)
+    projections = Projections(
+        settings.data_dir / "state", keys, settings.defaults, embedder, streams.table, _qdrant_server(settings)
+    )
     state = projections.state
 
     async with AsyncExitStack() as stack:
@@ -73,6 +77,7 @@ async def running(
         streams.background(lineage.keep_checking(log, keys))
         streams.background(housekeeping.keep_saved(projections))
         streams.background(housekeeping.keep_scrubbed(projections))
+        streams.background(housekeeping.keep_index_in_sight(projections))
         if not settings.read_only:
             await _take_a_share(streams, log, projections, keys, parts, settings.model_concurrency)
 
@@ -80,6 +85,21 @@ async def running(
         if not streams.fault.done():
             await log.outbox.flush()
             projections.save()
+
+
+def _qdrant_server(settings: Settings) -> Elsewhere | None:
+    """The collection's name is kept outside `state/`, so that a rebuild replaces the collection, and leaves none."""
+    if settings.qdrant_url is None:
+        return None
+    from vitto.adapters import qdrant_server  # its client takes a second to import
+
+    file = settings.data_dir / "qdrant-name"
+    if not (file.exists() and file.read_text()):
+        file.write_text(qdrant_server.PREFIX + secrets.token_hex(8))
+    client, name = qdrant_server.connect(settings.qdrant_url, settings.qdrant_api_key), file.read_text().strip()
+    return Elsewhere(
+        f"{name} on {urlsplit(settings.qdrant_url).hostname}", partial(qdrant_server.ServerIndex, client, name)
+    )
 
 
 async def _take_a_share(

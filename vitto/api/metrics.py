@@ -32,10 +32,11 @@ class _Cluster(Collector):
         yield _gauge("up", "Whether this worker can read the ledger to its end.", self._stats is not None)
         if (stats := self._stats) is None:
             return
-        events = CounterMetricFamily("vitto_events", "Events, by what intake made of them.", labels=["result"])
-        for result, count in stats.events:
-            events.add_metric([result], count)
-        yield events
+        for name, counts in {"events": stats.events, "spans": stats.spans}.items():
+            family = CounterMetricFamily(f"vitto_{name}", f"The {name}, by what became of them.", labels=["result"])
+            for result, count in counts:
+                family.add_metric([result], count)
+            yield family
         corpus, plugins = stats.corpus, stats.plugins
         statuses = [("active", corpus.active), ("review", corpus.review), ("candidate", corpus.candidates)]
         yield _gauges("items", "Live items.", "status", statuses)

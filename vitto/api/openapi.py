@@ -12,6 +12,7 @@ _ITEM = "9c1f0e7a5b3d4c2e8f6a1b0d7e5c3a94"
 EXAMPLES: dict[str, Any] = {
     "/vitto-api/training/context": _ASKED | {"taskId": "43"},
     "/vitto-api/training/teach": {"agentId": "sql", "instruction": "Show amounts in euros, with two decimals."},
+    "/vitto-api/training/import": {"agentId": "sql", "items": [{"content": "Dates are in UTC."}]},
     "/vitto-api/training/evaluate": _ASKED | {"expectedBehavior": "One SELECT that counts."},
     "/vitto-api/training/grade": {"prompt": "Count the orders.", "output": "SELECT count(*) FROM orders;"},
     "/vitto-api/training/patterns/extract": {"agentId": "sql", "taskCount": 50},

@@ -217,6 +217,6 @@ async def alive() -> dict[str, str]:
 
 @for_anyone.get("/readyz")
 async def ready(vitto: Vitto) -> dict[str, str]:
-    """200 while this worker can read the ledger to its end."""
+    """200 while this worker can read the ledger to its end, and reach its index."""
     await vitto.ready()
     return {"status": "ok"}

@@ -36,6 +36,10 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 def stats(platform: Any, learning: Any, agreement: Any, agents: Any) -> None:
     events, corpus = platform["events"], platform["corpus"]
     line(f"Events    {events['received']:,} received, {events['repeated']:,} repeated, {events['invalid']:,} invalid")
+    if (spans := platform["spans"])["received"]:
+        line(
+            "Spans     {received:,} received, {rejected:,} rejected, {withoutContent:,} without content".format(**spans)
+        )
     line(f"Items     {corpus['active']:,} served, {corpus['review']:,} in review, {corpus['candidates']:,} waiting")
     line(
         f"Learned   {learning['totalLearned']:,} in all, {learning['todayCount']:,} today; "

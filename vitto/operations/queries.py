@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 
+from msgspec.structs import asdict
+
 from vitto.curation import work
 from vitto.curation.agent import Agent
 from vitto.errors import NotFoundError
@@ -61,6 +63,7 @@ class Queries(Part):
         budget, defaults, today = self._state.budget, self._state.defaults, self._state.budget.day(now)
         return replies.Stats(
             events=agents.event_counts(self._state),
+            spans=replies.SpanTotals(**asdict(self._agent(NO_AGENT).profile.spans)),
             agents=len(everyone),
             corpus=agents.corpus_counts(with_skills),
             pending_jobs=sum(work.pending(agent, _COUNTED_JOBS) for agent in with_skills)

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from vitto.curation import work
-from vitto.errors import InvalidError, PluginError
+from vitto.errors import InvalidError, PluginError, UnavailableError
 from vitto.formats import events
 from vitto.formats.secrets import scrub
 from vitto.operations.archiving import Archiving
@@ -148,3 +148,5 @@ class Operations(Part):
 
     async def ready(self) -> None:
         await self._log.catch_up()
+        if not await self._index.qdrant.is_there():
+            raise UnavailableError("Qdrant no longer has this worker's collection.")

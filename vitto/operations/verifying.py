@@ -29,7 +29,7 @@ class Verifying(Part):
         points = await differences.in_index(live)
         found += differences.of_index(points)
         if request.repair:
-            self._index.qdrant.remove([point_id for _, point_id in points["extra"]])
+            await self._index.qdrant.remove([point_id for _, point_id in points["extra"]])
             for holder, item_id in points["stale"] + points["missing"]:
                 self._index.outdate(holder, [item_id])
             for holder in list(self._index.outdated):

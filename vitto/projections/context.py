@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from vitto.adapters.qdrant import Shelf
+from vitto.adapters.points import Shelf
 from vitto.curation import tokens
 from vitto.curation.agent import Agent
 from vitto.curation.coverage import RELEVANCE_FLOOR

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from vitto.adapters.embeddings import array, basis
-from vitto.adapters.qdrant import Stored
+from vitto.adapters.points import Stored
 from vitto.curation.corpus import Corpus
 from vitto.projections import shelves
 from vitto.projections.folder import Projections
@@ -76,7 +76,7 @@ async def in_index(projections: Projections) -> dict[str, list[tuple[str, str]]]
         await index.refresh(agent_id)
     query = "select id from items where status in ('review', 'active') union select id from bans"
     unseen = set(_column(store.db, query))
-    for points in index.qdrant.pages():
+    async for points in index.qdrant.pages():
         owned, waiting = (
             store.owned([point.item_id for point in points]),
             set(_column(store.db, "select id from unindexed")),
@@ -91,7 +91,7 @@ async def in_index(projections: Projections) -> dict[str, list[tuple[str, str]]]
         await asyncio.sleep(0)
     waiting = set(_column(store.db, "select id from unindexed"))
     for agent_id, item in store.owned(unseen - waiting).values():
-        if _is_indexed(item) and not index.qdrant.has(item.id):
+        if _is_indexed(item) and not await index.qdrant.has(item.id):
             found["missing"].append((_holder(agent_id, item), item.id))
     return found
 

@@ -1,7 +1,7 @@
 """Looks at a candidate before the gate: is it an echo, a banned text or a duplicate, and what is its topic?"""
 
 from vitto.adapters.embeddings import array
-from vitto.adapters.qdrant import Shelf
+from vitto.adapters.points import Shelf
 from vitto.curation.agent import Agent
 from vitto.curation.echoes import is_echo, is_repeat
 from vitto.projections.index import ItemIndex
@@ -41,7 +41,7 @@ class Examiner:
             return Finding(item.id, vector, objection=objection)
 
         shelves = [*(Shelf(holder, item.scope, status) for status in ADMITTED), Shelf(holder, None, "active")]
-        hits = index.qdrant.nearest(shelves, array(vector), NOMINEES, -1)
+        hits = await index.qdrant.nearest(shelves, array(vector), NOMINEES, -1)
         if self._threshold < 1:
             for hit in (hit for hit in hits if hit.cosine >= self._threshold):
                 other = self._agent.corpus.items.get(hit.id)
@@ -79,7 +79,7 @@ class Examiner:
             return None
         shelves = [Shelf(of_agent(self._agent.id), scope, BANNED) for scope in {item.scope, None}]
         threshold = min(self._threshold, _SAME)
-        hits = self._index.qdrant.nearest(shelves, array(vector), 4 * NOMINEES, threshold)
+        hits = await self._index.qdrant.nearest(shelves, array(vector), 4 * NOMINEES, threshold)
         for banned in self._store.items([hit.id for hit in hits]).values():
             its = self._store.body(banned.text, Text) if banned.banned else None
             if its and is_repeat(text.output, its.output) and await self._same(text, its, threshold):

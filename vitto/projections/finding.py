@@ -37,7 +37,7 @@ async def neighbours(state: State, index: ItemIndex, agent: Agent, item: Item, q
         await index.refresh(agent.id if is_example else STATEMENTS)
         vector = await index.vector(item, index.focus(agent.id, text.prompt) if is_example else text.prompt)
         among = shelves.having(shelves.holders(agent.id, item), "active", kind=item.kind)
-        hits = index.qdrant.nearest(among, array(vector), _MOST_NEIGHBOURS, FLOOR)
+        hits = await index.qdrant.nearest(among, array(vector), _MOST_NEIGHBOURS, FLOOR)
         others = state.store.items([hit.id for hit in hits if hit.id != item.id])
         beside = {other.id for other in others.values() if item.scope is None or other.scope in (None, item.scope)}
         found = {hit.id: hit.cosine for hit in hits if hit.id in beside}

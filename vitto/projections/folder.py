@@ -3,14 +3,17 @@
 import logging
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from vitto.adapters import embeddings
 from vitto.adapters.embeddings import Embedder
+from vitto.adapters.points import Index
 from vitto.adapters.qdrant import EdgeIndex
+from vitto.errors import UnavailableError
 from vitto.projections.fold import Fold
 from vitto.projections.index import ItemIndex
 from vitto.projections.state import NewTable, State
@@ -21,16 +24,30 @@ from vitto.schemas.policy import Defaults
 log = logging.getLogger(__name__)
 
 
+class Elsewhere(NamedTuple):
+    """An index outside the folder. `open` is told whether to start it afresh."""
+
+    name: str
+    open: Callable[[bool], Index]
+
+
 class Projections:
     """A folder that is damaged, or of another ledger, layout or embedding model, is started afresh."""
 
     def __init__(
-        self, folder: Path, keys: Keyring, defaults: Defaults, embedder: Embedder, new_table: NewTable
+        self,
+        folder: Path,
+        keys: Keyring,
+        defaults: Defaults,
+        embedder: Embedder,
+        new_table: NewTable,
+        elsewhere: Elsewhere | None = None,
     ) -> None:
-        self._folder, self._keys = folder, keys
-        stamp = f"layout {LAYOUT}, model {embeddings.MODEL}, ledger {keys.digest('stamp')}\n".encode()
+        self._folder, self._keys, self._elsewhere = folder, keys, elsewhere
+        index = elsewhere.name if elsewhere else "qdrant"
+        stamp = f"layout {LAYOUT}, model {embeddings.MODEL}, index {index}, ledger {keys.digest('stamp')}\n".encode()
         stamp_file, self._mark = folder / "stamp", folder / "scrubbed"
-        is_ours = all((folder / name).exists() for name in ("stamp", "state.sqlite", "qdrant"))
+        is_ours = all((folder / name).exists() for name in ("stamp", "state.sqlite", *[index] * (not elsewhere)))
         fault = (
             None
             if is_ours and stamp_file.read_bytes() == stamp
@@ -39,8 +56,8 @@ class Projections:
         if fault is None:
             stamp_file.unlink()  # so that damage which crashes the process is found too
             try:
-                self._open(defaults, embedder, new_table)
-            except KeyboardInterrupt:
+                self._open(defaults, embedder, new_table, afresh=False)
+            except (KeyboardInterrupt, UnavailableError):
                 stamp_file.write_bytes(stamp)
                 raise
             except BaseException as error:  # Qdrant's panics are no `Exception`
@@ -51,7 +68,7 @@ class Projections:
                 log.warning("%s is rebuilt from the ledger, because %s.", folder, fault)
                 shutil.rmtree(folder)
             folder.mkdir(parents=True)
-            self._open(defaults, embedder, new_table)
+            self._open(defaults, embedder, new_table, afresh=True)
         shutil.rmtree(folder / "scratch", ignore_errors=True)
         stamp_file.write_bytes(stamp)
 
@@ -100,15 +117,14 @@ class Projections:
     def _erasures(self) -> bytes:
         return str(sum(head.erasures for head in self.state.heads.values())).encode()
 
-    def _open(self, defaults: Defaults, embedder: Embedder, new_table: NewTable) -> None:
+    def _open(self, defaults: Defaults, embedder: Embedder, new_table: NewTable, afresh: bool) -> None:
         with ExitStack() as opened:
             store = opened.enter_context(closing(Store(self._folder / "state.sqlite")))
             if (verdict := store.db.execute("pragma quick_check(1)").fetchone()[0]) != "ok":
                 raise sqlite3.DatabaseError(verdict)
             self.state = State(store, defaults, new_table)
-            self.index = ItemIndex(
-                self.state, opened.enter_context(closing(EdgeIndex(self._folder / "qdrant"))), embedder
-            )
+            qdrant = self._elsewhere.open(afresh) if self._elsewhere else EdgeIndex(self._folder / "qdrant")
+            self.index = ItemIndex(self.state, opened.enter_context(closing(qdrant)), embedder)
             if self.index.lacks_points():
                 raise sqlite3.DatabaseError("the index has fewer items than the store")
             self.fold = Fold(self.state, self.index)

@@ -4,12 +4,14 @@ from collections import Counter, defaultdict
 
 from vitto.curation.agent import Agent
 from vitto.curation.budget import background_ceiling
+from vitto.curation.windows import DAY
 from vitto.projections import spending
 from vitto.projections.fates import guarded, switched_off
 from vitto.projections.state import State
 from vitto.schemas.inbox import NO_AGENT
 from vitto.schemas.insights import Hindrance
 from vitto.schemas.items import Wait
+from vitto.schemas.spans import CAPTURE_HINT
 
 HELD_BY: dict[Wait, str] = {
     "no-verdict": "a verdict",
@@ -35,6 +37,8 @@ def hindrances(state: State, agents: list[Agent], now: int) -> list[Hindrance]:
         found.append(
             Hindrance(cause="judge-failed", detail=detail, count=misjudged.total(), agent_ids=_most(misjudged))
         )
+    if (nobody := state.agent(NO_AGENT, now).profile).blank_span_at > now - DAY:
+        found.append(Hindrance(cause="no-content", detail=CAPTURE_HINT, count=nobody.spans.without_content))
     held = waiting(agents)
     for wait, what in HELD_BY.items():
         if count := held[wait].total():

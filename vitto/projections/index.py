@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from vitto.adapters.embeddings import Embedder, array, basis
-from vitto.adapters.qdrant import EdgeIndex, Point
+from vitto.adapters.points import Index, Point
 from vitto.projections import shelves
 from vitto.projections.boilerplate import Boilerplate
 from vitto.projections.state import State
@@ -27,7 +27,7 @@ _AT_ONCE = 64
 
 
 class ItemIndex:
-    def __init__(self, state: State, qdrant: EdgeIndex, embedder: Embedder) -> None:
+    def __init__(self, state: State, qdrant: Index, embedder: Embedder) -> None:
         self.qdrant, self.embedder = qdrant, embedder
         self._state, self._db = state, state.store.db
         self.stock = shelves.Stock(self._db)
@@ -83,8 +83,10 @@ class ItemIndex:
         admitted = {item.id: prompt for item, prompt in prompts if not item.banned}
         gone = [item_id for item_id in item_ids if item_id not in admitted]
         self.outdate(agent_id, self._boilerplate.update(agent_id, admitted, gone, size))
-        self.qdrant.put([await self._point(agent_id, item, self.focus(agent_id, prompt)) for item, prompt in prompts])
-        self.qdrant.remove(list(set(gone).difference(item.id for item, _ in prompts)))
+        await self.qdrant.put(
+            [await self._point(agent_id, item, self.focus(agent_id, prompt)) for item, prompt in prompts]
+        )
+        await self.qdrant.remove(list(set(gone).difference(item.id for item, _ in prompts)))
 
     async def _statements(self, item_ids: list[str]) -> None:
         """A statement has a point of its own, and one for each question that it answers."""
@@ -98,8 +100,8 @@ class ItemIndex:
                     point_id = derived_id(item.id, number)
                     points.append(own._replace(id=point_id, vector=array(vector), text=question, item_id=item.id))
         possible = {*item_ids, *(derived_id(i, number) for i in item_ids for number in range(MOST_QUESTIONS))}
-        self.qdrant.put(points)
-        self.qdrant.remove(list(possible - {point.id for point in points}))
+        await self.qdrant.put(points)
+        await self.qdrant.remove(list(possible - {point.id for point in points}))
 
     async def vector(self, item: Item, focus: str) -> Vector:
         vector = self._state.store.body(item.vector, Vector)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from vitto.adapters.embeddings import array
-from vitto.adapters.qdrant import Among
+from vitto.adapters.points import Among
 from vitto.curation.duplicates import LONG_PREAMBLE
 from vitto.curation.preamble import pieces
 from vitto.projections.index import ItemIndex
@@ -19,8 +19,10 @@ async def search(
     """Each item's cosine, best first. It fuses two searches by adding BM25, scaled to its best match, to that."""
     views = [array(vector) for vector in await index.embedder.embed(_views(focus))]
     cosines: dict[str, float] = {}
-    matches = index.qdrant.matching(shelves, focus, views[0], limit, without)
-    for hit in matches + [hit for view in views for hit in index.qdrant.nearest(shelves, view, limit, floor, without)]:
+    matches = await index.qdrant.matching(shelves, focus, views[0], limit, without)
+    for hit in matches + [
+        hit for view in views for hit in await index.qdrant.nearest(shelves, view, limit, floor, without)
+    ]:
         cosines[hit.id] = max(hit.cosine, cosines.get(hit.id, -1))
     words = {hit.id: hit.bm25 / matches[0].bm25 for hit in matches if hit.bm25 > 0}
     if len(words) > 1:

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Collection, Iterable, Sequence
 
-from vitto.adapters.qdrant import Facets, Shelf
+from vitto.adapters.points import Facets, Shelf
 from vitto.schemas.inbox import NO_AGENT
 from vitto.schemas.items import ADMITTED, FROM_PEOPLE, Item
 from vitto.schemas.records import encode

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vitto.adapters.embeddings import DIMENSIONS, array, basis
-from vitto.adapters.qdrant import Shelf
+from vitto.adapters.points import Shelf
 from vitto.curation.agent import Agent
 from vitto.curation.corpus import Lane
 from vitto.curation.coverage import RELEVANCE_FLOOR, WORDING_BITS, Coverage, wording
@@ -120,6 +120,6 @@ class Surveyor:
         """Of a large corpus, only the examples closest to some task can matter."""
         shelves, near = [Shelf(of_agent(self._agent.id), each, "active") for each in {scope, None}], set[str]()
         for prompt in np.frombuffer(b"".join(sketches), _SKETCH)["prompt"].astype(np.float32):
-            near.update(hit.id for hit in self._index.qdrant.nearest(shelves, prompt, 2, RELEVANCE_FLOOR))
+            near.update([hit.id for hit in await self._index.qdrant.nearest(shelves, prompt, 2, RELEVANCE_FLOOR)])
             await asyncio.sleep(0)
         return near

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vitto.adapters.embeddings import DIMENSIONS, Array, array
-from vitto.adapters.qdrant import Shelf
+from vitto.adapters.points import Shelf
 from vitto.curation.agent import Agent
 from vitto.curation.corpus import REPRESENTATIVES
 from vitto.projections.index import ItemIndex
@@ -48,7 +48,7 @@ class Topics:
         """Like `cluster`, for a caller that has not looked for the neighbours."""
         await self._index.refresh(self._agent.id)
         shelves = [Shelf(of_agent(self._agent.id), scope, status) for status in ADMITTED]
-        hits = self._index.qdrant.nearest(shelves, array(vector), NOMINEES, KINDRED)
+        hits = await self._index.qdrant.nearest(shelves, array(vector), NOMINEES, KINDRED)
         return await self.cluster(item_id, scope, focus, vector, [hit.id for hit in hits])
 
     async def cluster(self, item_id: str, scope: str | None, focus: str, vector: Vector, neighbours: list[str]) -> str:

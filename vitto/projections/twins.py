@@ -3,7 +3,7 @@
 import numpy as np
 
 from vitto.adapters.embeddings import Embedder, array
-from vitto.adapters.qdrant import Shelf
+from vitto.adapters.points import Shelf
 from vitto.curation.agent import Agent
 from vitto.curation.duplicates import compare
 from vitto.curation.preamble import own_parts
@@ -33,7 +33,7 @@ async def near(agent: Agent, item: Item, index: ItemIndex, store: Store) -> list
     await index.refresh(agent.id if is_example else STATEMENTS)
     vector = await index.vector(item, index.focus(agent.id, text.prompt) if is_example else text.prompt)
     shelves = [Shelf(of_agent(agent.id), item.scope, status, kind_of(item)) for status in ADMITTED]
-    nominees += [hit.id for hit in index.qdrant.nearest(shelves, array(vector), NOMINEES, min(threshold, 0.999))]
+    nominees += [hit.id for hit in await index.qdrant.nearest(shelves, array(vector), NOMINEES, min(threshold, 0.999))]
     twins = []
     for other in filter(None, map(agent.corpus.items.get, dict.fromkeys(nominees))):
         if other.id == item.id or other.scope != item.scope or not (its := store.body(other.text, Text)):

@@ -10,7 +10,9 @@ from vitto.schemas.wire import Wire
 
 Step = Literal["hour", "day"]
 StageName = Literal["filters", "pool", "checks", "verdict", "review", "upkeep"]
-Cause = Literal["disabled", "no-model", "budget-spent", "outage", "guard", "judge-failed", "plugin"] | Wait
+Cause = (
+    Literal["disabled", "no-model", "no-content", "budget-spent", "outage", "guard", "judge-failed", "plugin"] | Wait
+)
 
 
 class Caller(Wire):

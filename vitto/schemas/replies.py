@@ -272,8 +272,17 @@ class CallCounts(Wire):
     failed: int
 
 
+class SpanTotals(Wire):
+    """As they came, so an exporter's second try counts again. `without_content` are model calls."""
+
+    received: int
+    rejected: int
+    without_content: int
+
+
 class Stats(Wire):
     events: EventCounts
+    spans: SpanTotals
     agents: int
     corpus: CorpusCounts
     pending_jobs: int

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from vitto.adapters.embeddings import DIMENSIONS, Array, array
-from vitto.adapters.qdrant import Shelf
+from vitto.adapters.points import Shelf
 from vitto.curation.gate import Verdict, verdict
 from vitto.formats.secrets import scrub
 from vitto.operations import Operations
@@ -75,7 +75,7 @@ class Reader(Part):
             await self._index.refresh(agent_id)
             holder, kinds = shelves.of_agent(agent_id), ("example", shelves.TAUGHT)
             its = [Shelf(holder, each, "active", kind) for each in {scope, None} for kind in kinds]
-            for hit in self._index.qdrant.nearest(its, vector, 1, -1):
+            for hit in await self._index.qdrant.nearest(its, vector, 1, -1):
                 closest[agent_id] = hit.cosine
         return closest
 

@@ -49,6 +49,7 @@ const CAUSES = {
     title: "A topic is at its cap",
     advice: "Teach examples on other topics, or raise `maxTopicShare`.",
   },
+  "no-content": { title: "Traces come without their messages" },
   "no-model": { title: "No model judges the examples" },
   budget: { passes: true, title: "Candidates wait for budget", advice: "They go on at midnight UTC." },
   paused: { passes: true, title: "Candidates wait for learning to resume" },
