@@ -14,6 +14,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import psutil
+
 from tests.browser.chromium import chromium, loaded
 from tests.harness import LIFTED, Server, produce
 
@@ -165,14 +167,20 @@ def _measure_pages(server: Server) -> None:
         for path in PAGES * 5:  # in rounds, so that a busy spell doesn't fall on one page
             with browser.new_context() as context:
                 (page := context.new_page()).goto(f"{server.url}/healthz")  # or it would time Chromium's start
-                time.sleep(0.7)
+                _await_calm()
                 page.goto(server.url + path, wait_until="commit")
                 waits[path].append(loaded(page))
     for path, its in waits.items():
         _print(path, its)
 
 
+def _await_calm() -> None:
+    while psutil.cpu_percent(0.5) > 30:
+        pass
+
+
 def _report(name: str, ask: Callable[[], object], times: int) -> None:
+    _await_calm()
     waits = []
     for _ in range(times):
         began = time.perf_counter()
