@@ -27,8 +27,8 @@ def main() -> int:
         for topic in EVENT_TYPES:
             server.publish(topic, EXAMPLES[topic])
         Path(folder, "schemathesis.toml").write_text(CONFIG)
-        # An evaluation waits for its agent, so only those of unknown agents can be tried.
-        options = ["--checks", CHECKS, "--exclude-path", ENDLESS, "--exclude-path-regex", "evaluate", "--seed", "1"]
+        server.configure("sql", model="judge")  # or an evaluation would wait for the agent
+        options = ["--checks", CHECKS, "--exclude-path", ENDLESS, "--seed", "1"]
         options += ["--phases", "examples,coverage,fuzzing", "--max-examples", "25", "--request-timeout", "60"]
         command = [Path(sys.executable).with_name("st"), "run", f"{server.url}/openapi.json", *options, *sys.argv[1:]]
         code = subprocess.run(command, cwd=folder).returncode

@@ -77,3 +77,14 @@ def test_an_unreadable_record_is_mended_and_sent(page, server, agent):
     button(dialog(page), "Send").click()
     expect(toast(page)).to_contain_text("Sent.")
     eventually(lambda: server.served(agent) == {"t0"})
+    expect(page.locator("summary", has_text="agentId: Field required")).to_have_count(0)
+
+
+def test_a_letter_is_dismissed(page, server):
+    produce(server.kafka, TASKS, [task(taskId=None)])
+    page.goto("/dead-letters")
+    (letter := page.locator("summary", has_text="taskId: Field required")).click()
+    button(page, "Dismiss").click()
+    button(dialog(page), "Dismiss").click()
+    expect(letter).to_have_count(0)
+    assert server.post("/vitto-api/verify", {})["ok"]

@@ -118,3 +118,12 @@ def test_a_merged_memory_comes_back_when_its_own_outcome_does(vitto):
     vitto.publish("outcome.reported", {"agentId": AGENT, "decisionId": "d0", "success": False})
     vitto.advance(days=1)
     assert "This failed" in vitto.context(AGENT, "Which database?").messages[0]["content"]
+
+
+def test_a_family_of_like_lessons_does_not_crowd_out_the_one_that_fits(vitto):
+    for table in ("orders", "plans", "accounts", "carts", "payouts", "refunds", "tickets", "invoices"):
+        vitto.teach(
+            "sql", instruction=f"Leave test and staff accounts out of any monthly figure that is about {table}."
+        )
+    knowledge = vitto.context("sql", "How many orders came in?").knowledge
+    assert any(item.content.endswith("orders.") for item in knowledge)

@@ -12,7 +12,7 @@ from tests.harness import run_vitto
 from tests.spans import TRACE, chat, export, said, span
 from vitto.errors import InvalidError
 from vitto.formats import events
-from vitto.formats.chat import EXAMPLE_MARK
+from vitto.formats.chat import EXAMPLE_MARK, HEADINGS
 from vitto.formats.files.as_events import EventReader
 from vitto.formats.traces.exports import Traces
 from vitto.schemas.content import Step, Text, ToolCall
@@ -177,7 +177,11 @@ def test_a_call_that_sends_only_the_tools_result_goes_on_from_the_one_before():
 
 
 def test_context_that_vitto_served_is_left_out():
-    served = [said("system", "Lessons."), said("user", f"{EXAMPLE_MARK}Weather in Rome?"), said("assistant", "Warm.")]
+    served = [
+        said("user", f"{HEADINGS['taught']}\n- Be brief."),
+        said("user", f"{EXAMPLE_MARK}Weather in Rome?"),
+        said("assistant", "Warm."),
+    ]
     assert the_task(span("call", None, chat(ASK, ANSWER, served))).text == PLAIN
 
 

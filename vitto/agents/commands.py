@@ -74,5 +74,7 @@ def carry_out(draft: Draft, command: commands.Command, keys: Keyring) -> None:
             switch.stage(draft, STAGED, command.run, command.change)
         case commands.File():
             papers.file(draft, command)
+        case commands.Unfile():
+            draft.record(facts.DocumentRemoved(command.id))
         case commands.Announce():
             papers.announce(draft, command, keys.digest("agent", command.agent_id))

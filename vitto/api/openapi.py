@@ -22,6 +22,8 @@ EXAMPLES: dict[str, Any] = {
     "/vitto-api/training/agents/{agentId}": {"specializations": ["postgres"], "policy": {"perHour": 20}},
     "/vitto-api/training/replay": {"agentIds": ["sql"], "policy": {"acceptScore": 8}},
     "/vitto-api/training/erase": {"subject": "customer-17"},
+    "/vitto-api/dead-letters/dismiss": {"ids": [_ITEM]},
+    "/ai-api/platform/training/preview": _ASKED,
     "/vitto-api/verify": {"repair": False},
     "/vitto-api/dead-letters/resend": {"plugin": "self-learning"},
 }

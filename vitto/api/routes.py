@@ -83,6 +83,11 @@ async def resend_dead_letters(vitto: Vitto, request: requests.ResendRequest) -> 
     return await vitto.letters.resend(request)
 
 
+@for_admins.post("/vitto-api/dead-letters/dismiss")
+async def dismiss_dead_letters(vitto: Vitto, request: requests.DismissRequest) -> replies.Updated:
+    return await vitto.letters.dismiss(request)
+
+
 @for_admins.put("/vitto-api/training/agents/{agentId:id}")
 async def configure_agent(vitto: Vitto, agent_id: AgentId, changes: requests.AgentChanges) -> replies.AgentView:
     return await vitto.people.configure(agent_id, changes)

@@ -18,6 +18,15 @@ from vitto.schemas.replies import ChatMessage
 EXAMPLE_MARK = "[Example from past work]\n"
 """Opens each user message of a served example, so that it is recognised when the conversation comes back."""
 
+HEADINGS = {
+    "taught": "What your team has taught you, which holds over all below:",
+    "knowledge": "What your team has learned:",
+    "pattern": "What has worked before:",
+    "memory": "Earlier decisions, for reference:",
+}
+SERVED = (EXAMPLE_MARK, *HEADINGS.values())
+"""How a message of a context opens. A caller whose model has no system role sends the statements as the user."""
+
 _ROLES = {
     "user": "user",
     "human": "user",
@@ -113,7 +122,7 @@ def _own_turns(messages: Sequence[Message]) -> list[Step]:
     for message in messages:
         role, content = _ROLES.get(message.role.lower()), scrub(_words(message.content))
         if role == "user":
-            own = not content.startswith(EXAMPLE_MARK)
+            own = not content.startswith(SERVED)
             content = excerpt(content, PROMPT_LENGTH)
         if own and role is not None:
             turns.append(Step(role, content, _calls(message), message.tool_call_id))

@@ -10,7 +10,7 @@ from vitto.operations.part import Part
 from vitto.projections import documents
 from vitto.projections.documents import Document
 from vitto.schemas import replies, requests
-from vitto.schemas.commands import Resent
+from vitto.schemas.commands import Resent, Unfile
 from vitto.schemas.inbox import DEAD_LETTERS, Decision, OpenLetter, Skill, Task
 
 _AT_ONCE = 100
@@ -44,6 +44,19 @@ class Letters(Part):
                 break
         result.failed = len(ids) - result.delivered - result.expired
         return result
+
+    async def dismiss(self, request: requests.DismissRequest) -> replies.Updated:
+        """Closes letters that need no more attention. Their records stay in the topic."""
+        await self._log.catch_up()
+        owners, by_agent = (
+            documents.owners(self._store, DEAD_LETTERS, request.ids),
+            defaultdict[str, list[Unfile]](list),
+        )
+        for letter_id, agent_id in owners.items():
+            by_agent[agent_id].append(Unfile(agent_id, letter_id))
+        for commands in by_agent.values():
+            await self._log.submit(*commands)
+        return replies.Updated(updated=len(owners))
 
     async def _send(self, plugin: str, ids: list[str]) -> int:
         """Returns how many of the events Kafka no longer has."""

@@ -2,22 +2,10 @@
 
 from vitto.operations.part import Part
 from vitto.operations.serving import DEFAULT_K, Contexts
-from vitto.plugins.answers import Call
-from vitto.plugins.registry import Registry
 from vitto.projections.context import Chooser
 from vitto.projections.grounds import Grounds
 from vitto.schemas.insights import Preview
 from vitto.schemas.requests import ContextRequest, PreviewRequest
-
-
-class _Untold(Registry):
-    """The same running plugins. They shape a context, and are not told that it was served."""
-
-    def __init__(self, plugins: Registry) -> None:
-        vars(self).update(vars(plugins))
-
-    def fire(self, call: Call) -> None:
-        pass
 
 
 class Previews(Part):
@@ -25,8 +13,7 @@ class Previews(Part):
         """With no task, it is in no holdout, and counts towards no item's usage."""
         await self._log.catch_up()
         self._state.known_agent(request.agent_id, self._log.now())
-        contexts = Contexts(self._log, self._projections, self._keys, _Untold(self._plugins))
-        context = await contexts.context(ContextRequest(**dict(request)))
+        context = await Contexts(*self._wiring).context(ContextRequest(**dict(request)), is_preview=True)
 
         agent, scope = self._agent(request.agent_id), request.scope or None
         k = DEFAULT_K if request.k is None else request.k

@@ -18,7 +18,7 @@ DEFAULT_K = 4
 
 
 class Contexts(Part):
-    async def context(self, request: requests.ContextRequest) -> replies.Context:
+    async def context(self, request: requests.ContextRequest, is_preview: bool = False) -> replies.Context:
         """No hook can change whose context it is, take it past its limits, or put back what is withheld."""
         await self._log.catch_up()
         if not self._state.knows(request.agent_id):
@@ -50,7 +50,7 @@ class Contexts(Part):
             self._log.post(
                 Served(agent.id, key, Serving(item_ids, holdout, share, agent.watch.round, denied, request.task_id))
             )
-        if plugins.having("on_after_response"):
+        if plugins.having("on_after_response") and not is_preview:
             plugins.fire(Call("on_after_response", (brief, context.model_copy(deep=True))))
         return context
 

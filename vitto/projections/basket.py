@@ -3,17 +3,10 @@
 from collections.abc import Iterable
 
 from vitto.curation import tokens
-from vitto.formats.chat import example_messages, message_step, statements_message, with_new_call_ids
+from vitto.formats.chat import HEADINGS, example_messages, message_step, statements_message, with_new_call_ids
 from vitto.schemas.content import Text
 from vitto.schemas.items import FROM_PEOPLE
 from vitto.schemas.replies import ChatMessage, Context, ItemView
-
-_HEADINGS = {
-    "taught": "What your team has taught you, which holds over all below:",
-    "knowledge": "What your team has learned:",
-    "pattern": "What has worked before:",
-    "memory": "Earlier decisions, for reference:",
-}
 
 
 class Basket:
@@ -22,7 +15,7 @@ class Basket:
         self.items: list[ItemView] = []
         self._tokens = 0
         self._said: set[str] = set()
-        self._sections: dict[str, list[str]] = {heading: [] for heading in _HEADINGS.values()}
+        self._sections: dict[str, list[str]] = {heading: [] for heading in HEADINGS.values()}
         self._turns: list[ChatMessage] = []
 
     @classmethod
@@ -51,7 +44,7 @@ class Basket:
             self._turns[:0] = example_messages(text)  # the best stands next to the caller's prompt
         elif is_new:
             self._said.add(text.prompt)
-            self._sections[_HEADINGS["taught" if item.source in FROM_PEOPLE else item.kind]].append(text.prompt)
+            self._sections[HEADINGS["taught" if item.source in FROM_PEOPLE else item.kind]].append(text.prompt)
         return True
 
     def context(self) -> Context:

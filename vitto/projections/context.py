@@ -25,6 +25,7 @@ MEMORY_FLOOR = 0.25
 """Lower, since a prompt is compared with a decision, and not with another prompt."""
 
 _NO_FLOOR = -1  # a rule such as "always use OnPush" needn't resemble a task that it governs
+_FEW_RIVALS = 2  # more are a family of lessons in the same words, and would crowd out the one that fits
 _SPARE_HITS = 12  # for those that turn out too long, or no longer active
 
 _Owned = tuple[str, Item]
@@ -144,11 +145,11 @@ class Chooser:
         return [(agent_id, item) for agent_id, item in active if not self._withheld.covers(item)]
 
     def _newer_first(self, ranked: list[Item]) -> list[Item]:
-        """Puts in front of each item the newer ones that it is in conflict with."""
+        """Puts in front of each item the newer ones that it is in conflict with. Of many, that is only the newest."""
         ordered: dict[str, Item] = {}
         for item in ranked:
             newer = [rival for rival in self._agent.corpus.rivals(item) if rival.serial > item.serial]
-            for each in [*newer, item]:
+            for each in [*(newer if len(newer) <= _FEW_RIVALS else newer[:1]), item]:
                 ordered.setdefault(each.id, each)
         return list(ordered.values())
 

@@ -63,6 +63,15 @@ def find(store: Store, collection: str, document_id: str) -> Document | None:
     return row and Document(document_id, row[0], store.note(row[1]))
 
 
+def owners(store: Store, collection: str, ids: list[str]) -> dict[str, str]:
+    """The agent of each of these that is in the collection."""
+    return {
+        name: agent
+        for name, agent, its in store.having("id, agent, collection", "documents", "id", ids)
+        if its == collection
+    }
+
+
 def ids(store: Store, collection: str, label: str) -> list[str]:
     """In the order of their filing."""
     query = "select id from documents where collection = ? and label = ? order by rowid"

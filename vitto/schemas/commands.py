@@ -138,6 +138,11 @@ class File(Record, frozen=True):
     names: tuple[str | None, ...] = ()  # those of a `Trace`, which it is erased by
 
 
+class Unfile(Record, frozen=True):
+    agent_id: str
+    id: str
+
+
 class Announce(Record, frozen=True):
     agent_id: str
     name: str
@@ -334,7 +339,7 @@ class Settle(Record, frozen=True):
     outage: Outage | None = None
 
 
-_FromPeople = Teach | Contest | Configure | Review | Undo | MarkValidated | Resent
+_FromPeople = Teach | Contest | Configure | Review | Undo | MarkValidated | Resent | Unfile
 _FromPlugins = Reconcile | Generalise | IndexQuestions | File | Announce | Validate | LendPlaces | MarkTrained
 _FromJobs = Examined | Screened | Fetched | Tidy | Judged | Misjudged | AskFollowUp | ChoreTried | EndRound
 _FromReplays = RecordVerdict | Stage | Switch

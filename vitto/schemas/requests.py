@@ -58,6 +58,10 @@ class ResendRequest(Strict):
     ids: Annotated[list[Id], Field(max_length=1000)] | None = None
 
 
+class DismissRequest(Strict):
+    ids: Annotated[list[Id], Field(max_length=1000)]
+
+
 class AgentChanges(Strict):
     """Only the fields that are given change. `policy` merges key by key; null resets."""
 

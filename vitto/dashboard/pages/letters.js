@@ -64,7 +64,8 @@ function Letter({ id, topic, partition, offset, plugin, error, record, createdAt
           <div class="row">
             ${plugin
               ? html`<${Resend} plugin=${plugin} ids=${[id]}>Send again<//>`
-              : html`<${Button} changes icon="edit" onClick=${() => mend(topic, record)}>Mend and send<//>`}
+              : html`<${Button} changes icon="edit" onClick=${() => mend(id, topic, record)}>Mend and send<//>`}
+            <${Button} changes onClick=${() => dismiss(id)}>Dismiss<//>
           </div>
         </div>
       </details>
@@ -85,10 +86,18 @@ function Resend({ plugin, ids, children }) {
   return html`<${Button} changes icon="send" isBusy=${isBusy} onClick=${run}>${children}<//>`;
 }
 
-const mend = (topic, record) =>
+const dismiss = (id) =>
+  ask({
+    title: "Dismiss this letter?",
+    about: "It leaves the list, and can't be sent again from here.",
+    verb: "Dismiss",
+    action: () => write("dead-letters/dismiss", { ids: [id] }),
+  });
+
+const mend = (id, topic, record) =>
   ask({
     title: `Mend and send to ${topic}`,
-    about: "It becomes a new event, and the letter stays. Secrets have been taken out, and a long record is cut.",
+    about: "It becomes a new event. Its secrets and its subject have been taken out, and a long record is cut.",
     verb: "Send",
     children: html`
       <${Field} label="Event" as="textarea" class="mono" name="event" rows="12" required spellcheck=${false}
@@ -96,6 +105,7 @@ const mend = (topic, record) =>
     action: async ({ event }) => {
       const { rejected } = await write(steps`events/${topic}`, event);
       if (rejected.length) throw new Error(rejected[0].error);
+      await write("dead-letters/dismiss", { ids: [id] });
       toast("Sent.");
     },
   });

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from vitto.formats.chat import EXAMPLE_MARK
+from vitto.formats.chat import SERVED
 from vitto.schemas.content import Step
 from vitto.schemas.spans import Span
 
@@ -36,17 +36,19 @@ def is_frame(span: Span) -> bool:
 
 
 def own(steps: Iterable[Step]) -> list[Step]:
-    """From the first user message on, and without the examples that Vitto served."""
+    """From the first user message on, and without the context that Vitto served."""
     kept, is_own = [], False
     for step in steps:
-        is_own = not step.content.startswith(EXAMPLE_MARK) if step.role == "user" else is_own
+        is_own = not step.content.startswith(SERVED) if step.role == "user" else is_own
         kept += [step] * is_own
     return kept
 
 
 def _is_clean(steps: list[Step]) -> bool:
-    """Served examples that were joined into one text with the prompt can't be told from it."""
-    return bool(steps) and not any(EXAMPLE_MARK.strip() in step.content for step in steps if step.role == "user")
+    """Context that was joined into one text with the prompt can't be told from it."""
+    return bool(steps) and not any(
+        mark.strip() in step.content for step in steps if step.role == "user" for mark in SERVED
+    )
 
 
 def _thread(calls: list[Span], asked: list[Step]) -> list[Step]:
