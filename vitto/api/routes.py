@@ -83,6 +83,11 @@ async def resend_dead_letters(vitto: Vitto, request: requests.ResendRequest) -> 
     return await vitto.letters.resend(request)
 
 
+@for_admins.post("/vitto-api/dead-letters/dismiss")
+async def dismiss_dead_letters(vitto: Vitto, request: requests.DismissRequest) -> replies.Updated:
+    return await vitto.letters.dismiss(request)
+
+
 @for_admins.put("/vitto-api/training/agents/{agentId:id}")
 async def configure_agent(vitto: Vitto, agent_id: AgentId, changes: requests.AgentChanges) -> replies.AgentView:
     return await vitto.people.configure(agent_id, changes)
@@ -217,6 +222,6 @@ async def alive() -> dict[str, str]:
 
 @for_anyone.get("/readyz")
 async def ready(vitto: Vitto) -> dict[str, str]:
-    """200 while this worker can read the ledger to its end."""
+    """200 while this worker can read the ledger to its end, and reach its index."""
     await vitto.ready()
     return {"status": "ok"}

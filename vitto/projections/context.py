@@ -1,9 +1,9 @@
 """Chooses the statements and the examples to put in front of a prompt."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from vitto.adapters.qdrant import Shelf
+from vitto.adapters.points import Shelf
 from vitto.curation import tokens
 from vitto.curation.agent import Agent
 from vitto.curation.coverage import RELEVANCE_FLOOR
@@ -14,7 +14,7 @@ from vitto.projections import shelves
 from vitto.projections.basket import Basket
 from vitto.projections.folder import Projections
 from vitto.projections.index import STATEMENTS
-from vitto.projections.items import item_view
+from vitto.projections.items import holders_reaching, item_view
 from vitto.projections.search import search
 from vitto.projections.twins import ALIKE, are_related, cosine
 from vitto.schemas.content import Text, Vector
@@ -25,6 +25,7 @@ MEMORY_FLOOR = 0.25
 """Lower, since a prompt is compared with a decision, and not with another prompt."""
 
 _NO_FLOOR = -1  # a rule such as "always use OnPush" needn't resemble a task that it governs
+_FEW_RIVALS = 2  # more are a family of lessons in the same words, and would crowd out the one that fits
 _SPARE_HITS = 12  # for those that turn out too long, or no longer active
 
 _Owned = tuple[str, Item]
@@ -63,7 +64,7 @@ class Chooser:
         status = shelves.FROM_PEOPLE_ALONE if self._withheld.self_learned else "active"
         examples = [Shelf(self._own, s, status) for s in {self._scope, None} if agent.corpus.active[s]]
         share = 0.5 if examples else 1
-        matching = [self._own, *shelves.of_tags(self._state.specializations(agent))]
+        matching = holders_reaching(self._state, agent)
         taught = await self._ranked([self._own], shelves.TAUGHT, focus, k)
         learned = self._not_overruled(await self._ranked(matching, "knowledge", focus, k), taught)
         patterns = self._not_overruled(await self._ranked(matching, "pattern", focus, k), taught)
@@ -82,7 +83,7 @@ class Chooser:
 
         take(learned, k - take(taught, k - min(len(learned), k // 2), first_share=1))
         take(patterns, k)
-        take(self._not_overruled(self._active(list(brief.item_ids)), taught), k)
+        take(self._not_overruled(self._active(brief.item_ids), taught), k)
         if examples:
             await self._add_examples(basket, examples, focus, k)
         for view in passed_over:
@@ -137,18 +138,18 @@ class Chooser:
             return found
         return [(self._agent.id, item) for item in self._newer_first([item for _, item in found])]
 
-    def _active(self, item_ids: list[str]) -> list[_Owned]:
+    def _active(self, item_ids: Collection[str]) -> list[_Owned]:
         owned = self._store.owned(item_ids)
         found = (owned[item_id] for item_id in item_ids if item_id in owned)
         active = ((a, item) for a, item in found if item.status == "active" and item.scope in (self._scope, None))
         return [(agent_id, item) for agent_id, item in active if not self._withheld.covers(item)]
 
     def _newer_first(self, ranked: list[Item]) -> list[Item]:
-        """Puts in front of each item the newer ones that it is in conflict with."""
+        """Puts in front of each item the newer ones that it is in conflict with. Of many, that is only the newest."""
         ordered: dict[str, Item] = {}
         for item in ranked:
             newer = [rival for rival in self._agent.corpus.rivals(item) if rival.serial > item.serial]
-            for each in [*newer, item]:
+            for each in [*(newer if len(newer) <= _FEW_RIVALS else newer[:1]), item]:
                 ordered.setdefault(each.id, each)
         return list(ordered.values())
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from vitto.adapters.embeddings import array, basis
-from vitto.adapters.qdrant import Stored
+from vitto.adapters.points import Stored
 from vitto.curation.corpus import Corpus
 from vitto.projections import shelves
 from vitto.projections.folder import Projections
@@ -28,6 +28,7 @@ _NAMED_BY = {
     "judgements": "digest",
     "erasures": "name",
     "letters": "key",
+    "activity": "agent || '/' || start",
     "journal": "partition || '/' || number",
 }
 _STORED = (*_NAMED_BY, "items", "learned", "bans", "usage", "verdicts", "stories", "served", "documents", "shelved")
@@ -75,7 +76,7 @@ async def in_index(projections: Projections) -> dict[str, list[tuple[str, str]]]
         await index.refresh(agent_id)
     query = "select id from items where status in ('review', 'active') union select id from bans"
     unseen = set(_column(store.db, query))
-    for points in index.qdrant.pages():
+    async for points in index.qdrant.pages():
         owned, waiting = (
             store.owned([point.item_id for point in points]),
             set(_column(store.db, "select id from unindexed")),
@@ -90,7 +91,7 @@ async def in_index(projections: Projections) -> dict[str, list[tuple[str, str]]]
         await asyncio.sleep(0)
     waiting = set(_column(store.db, "select id from unindexed"))
     for agent_id, item in store.owned(unseen - waiting).values():
-        if _is_indexed(item) and not index.qdrant.has(item.id):
+        if _is_indexed(item) and not await index.qdrant.has(item.id):
             found["missing"].append((_holder(agent_id, item), item.id))
     return found
 
@@ -115,7 +116,8 @@ def _is_right(projections: Projections, agent_id: str, item: Item, point: Stored
         focus = projections.index.focus(agent_id, text.prompt) if item.kind == "example" else text.prompt
         if vector.basis == basis(focus) and not np.allclose(point.vector, array(vector), atol=1e-4):
             return False
-    return point.shelves == set(shelves.of_item(agent_id, item))
+    is_shelved = point.shelves == set(shelves.of_item(agent_id, item))
+    return is_shelved and point.facets == set(shelves.facets(agent_id, item))
 
 
 def _column(db: sqlite3.Connection, query: str) -> Iterator[Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from vitto.adapters.embeddings import array
-from vitto.adapters.qdrant import Shelf
+from vitto.adapters.points import Among
 from vitto.curation.duplicates import LONG_PREAMBLE
 from vitto.curation.preamble import pieces
 from vitto.projections.index import ItemIndex
@@ -14,19 +14,22 @@ _LAST_WORDS = 40
 
 
 async def search(
-    shelves: list[Shelf], focus: str, limit: int, floor: float, index: ItemIndex, without: Sequence[str] = ()
-) -> list[str]:
-    """Fuses the two searches by adding BM25, scaled to its best match, to the cosine."""
+    shelves: Among, focus: str, limit: int, floor: float, index: ItemIndex, without: Sequence[str] = ()
+) -> dict[str, float]:
+    """Each item's cosine, best first. It fuses two searches by adding BM25, scaled to its best match, to that."""
     views = [array(vector) for vector in await index.embedder.embed(_views(focus))]
     cosines: dict[str, float] = {}
-    matches = index.qdrant.matching(shelves, focus, views[0], limit, without)
-    for hit in matches + [hit for view in views for hit in index.qdrant.nearest(shelves, view, limit, floor, without)]:
+    matches = await index.qdrant.matching(shelves, focus, views[0], limit, without)
+    for hit in matches + [
+        hit for view in views for hit in await index.qdrant.nearest(shelves, view, limit, floor, without)
+    ]:
         cosines[hit.id] = max(hit.cosine, cosines.get(hit.id, -1))
     words = {hit.id: hit.bm25 / matches[0].bm25 for hit in matches if hit.bm25 > 0}
     if len(words) > 1:
         words[matches[0].id] += _STANDING_OUT * (1 - words[matches[1].id])
     relevant = [item_id for item_id, cosine in cosines.items() if cosine >= floor]
-    return sorted(relevant, key=lambda i: (-round(cosines[i] + _WORDS_WEIGHT * words.get(i, 0), 5), i))
+    relevant.sort(key=lambda i: (-round(cosines[i] + _WORDS_WEIGHT * words.get(i, 0), 5), i))
+    return {item_id: cosines[item_id] for item_id in relevant}
 
 
 def _views(focus: str) -> list[str]:

@@ -22,6 +22,16 @@ class ContextRequest(Strict):
     max_tokens: Annotated[int, Field(ge=0)] | None = None
 
 
+class PreviewRequest(Strict):
+    """A `ContextRequest` that no task stands behind."""
+
+    agent_id: Id
+    prompt: Annotated[Prose, Field(pattern=r"\S")]
+    scope: Label | None = None
+    k: Annotated[int, Field(ge=0, le=100)] | None = None
+    max_tokens: Annotated[int, Field(ge=0)] | None = None
+
+
 class ReviewRequest(Strict):
     """`output` replaces an example's output, or a statement's content, as it is approved."""
 
@@ -46,6 +56,10 @@ class ResendRequest(Strict):
 
     plugin: Id
     ids: Annotated[list[Id], Field(max_length=1000)] | None = None
+
+
+class DismissRequest(Strict):
+    ids: Annotated[list[Id], Field(max_length=1000)]
 
 
 class AgentChanges(Strict):
@@ -120,3 +134,15 @@ class KindQuery(AgentQuery):
 
 class ItemQuery(KindQuery):
     kind: Kind | None = None
+
+
+class SearchQuery(AgentQuery):
+    q: Annotated[str, Field(pattern=r"\S")]
+    kind: Kind | None = None
+    status: Annotated[Literal["active", "review"] | None, Field(description="By default, both.")] = None
+    source: Source | None = None
+
+
+class HelpQuery(PageQuery):
+    agent_id: Id
+    end: Literal["most", "least"] = "most"
