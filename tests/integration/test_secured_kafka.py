@@ -1,15 +1,19 @@
 """TLS and SASL on a real broker, where each installation keeps to a topic prefix of its own."""
 
+import asyncio
 import json
 
 import pytest
 import trustme
+import uvloop
 from confluent_kafka.admin import ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 from cryptography.hazmat.primitives import serialization as forms
 
-from tests.harness import Server, admin, produce, read_topic, run_vitto
+from tests.harness import Server, admin, create_topic, produce, read_topic, run_vitto
 from tests.integration.events import PROMPTS, outcome, task
+from vitto.settings import load
 from vitto.streams import broker
+from vitto.streams.cluster import Cluster
 from vitto.streams.ports import free_port_pair
 
 PASSWORD = "open sesame 17"
@@ -103,6 +107,22 @@ def test_the_doctor_names_the_setting_that_keeps_vitto_out(secured, changes, adv
     (kafka,) = (check for check in json.loads(out)["checks"] if check["name"] == "Kafka")
     assert (code, kafka["status"]) == ((1, "failed") if advice else (0, "ok"))
     assert (advice or "lets Vitto in") in kafka["detail"]
+
+
+def test_a_client_closes_though_the_broker_is_not_listening(secured):
+    """A broker reads nothing more from a connection on which a fetch waits."""
+    settings = load({name: str(value) for name, value in secured["certificate"].items()})
+    cluster = Cluster.of(settings, settings.kafka)
+    create_topic(secured["open"], "quiet")
+
+    async def fetch_and_close():
+        consumer = cluster.consumer(fetch_max_wait_ms=35_000)
+        await consumer.start()
+        consumer.assign([cluster.tp("quiet", 0)])
+        assert await consumer.getmany(timeout_ms=2000) == {}
+        await asyncio.wait_for(consumer.stop(), 20)
+
+    uvloop.run(fetch_and_close())
 
 
 def test_more_replicas_than_brokers_are_refused_by_name(secured, tmp_path):

@@ -14,6 +14,7 @@ from aiokafka.helpers import create_ssl_context
 
 from vitto.errors import SetupError
 from vitto.settings import Settings
+from vitto.streams import overrides as overrides  # it mends how each client closes
 
 _KNOCK_MS = 5000
 

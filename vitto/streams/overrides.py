@@ -20,6 +20,7 @@ from typing import Any
 import faust
 import uvloop
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
+from aiokafka.conn import AIOKafkaConnection
 from aiokafka.errors import KafkaError, RebalanceInProgressError
 from faust.app.base import BootStrategy
 from faust.tables.manager import TableManager
@@ -34,6 +35,7 @@ MAX_RECORDS = 8000
 _FETCH_WAIT_MS = 100  # Faust's is 1,500 ms, which a partition left out of a fetch would wait too
 _PREFETCH_BACKOFF = 0.005  # aiokafka fetches nothing for this long while any partition's data is unread
 _POLL_MS = 200
+_GOODBYE_SECONDS = 0.2
 
 logger = logging.getLogger(__name__)
 _faust_logger = logging.getLogger("faust")  # a service would otherwise log under its subclass's module
@@ -49,6 +51,27 @@ class Batch:
     end: int
     handed_over: float = field(default_factory=time.monotonic)
     done: bool = False
+
+
+def _close_soon(connection: Any, *arguments: Any, **options: Any) -> Any:
+    """aiokafka waits for the broker to end TLS too, which can take half a minute. Each of its clients closes so."""
+    writer, closed = connection._writer, _close(connection, *arguments, **options)
+    if closed is None or closed.done() or connection._ssl_context is None:
+        return closed
+    soon = closed.get_loop().create_future()
+
+    def end(_: object = None) -> None:
+        if writer is not None and not closed.done():
+            writer.transport.abort()
+        if not soon.done():
+            soon.set_result(None)
+
+    closed.add_done_callback(end)
+    closed.get_loop().call_later(_GOODBYE_SECONDS, end)
+    return soon
+
+
+_close, AIOKafkaConnection.close = AIOKafkaConnection.close, _close_soon
 
 
 async def close_producer(producer: AIOKafkaProducer, patience: float) -> None:
