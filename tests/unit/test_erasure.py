@@ -286,3 +286,16 @@ def test_an_evaluation_goes_with_its_tasks_subject(judged):
     assert MARKER in in_kafka(vitto)
     vitto.erase(subject=ANN)
     assert MARKER not in in_kafka(vitto)
+
+
+def test_an_older_task_that_overtakes_its_subjects_erasure_is_erased_too(vitto, monkeypatch):
+    broadcast = vitto.log.broadcast
+
+    async def overtaken(command):
+        await vitto.log.append(TASKS, [json.dumps(marked(time=1, outcome={"success": False})).encode()])
+        await broadcast(command)
+
+    monkeypatch.setattr(vitto.log, "broadcast", overtaken)
+    vitto.erase(subject=ANN)
+    vitto.publish(OUTCOMES, outcome(0))
+    assert (fate(vitto), vitto.examples()) == (("skipped", "erased"), [])

@@ -17,7 +17,7 @@ def receive(draft: Draft, task: Task, skipped: Refusal | None) -> None:
         draft.record(ScopeSeen())
     if task.key in draft.agent.corpus.awaited:
         corrections.meet(draft, task, is_erased=skipped == "erased")
-    origin = Origin(task.partition, task.offset, task.digest, task.subject)
+    origin = Origin(task.partition, task.offset, task.digest, task.subject, task.time if task.subject else None)
     if task.status == COMPLETED:
         draft.record_task(TaskReceived(task.key, origin, task.outcome, skipped or _nominate(draft, task)))
         return

@@ -61,6 +61,5 @@ def trace_of(topic: str, event: Arrival) -> Trace:
 def trace_of_task(agent_id: str, key: str, task: TaskRecord) -> Trace:
     if (origin := task.known_origin) is None:
         return Trace((key, None, None), "", 0)
-    return Trace(
-        (key, origin.subject, agent_name(agent_id)), source_name(TASK_COMPLETED, origin.partition), origin.offset
-    )
+    names, source = (key, origin.subject, agent_name(agent_id)), source_name(TASK_COMPLETED, origin.partition)
+    return Trace(names, source, origin.offset, sys.maxsize if origin.time is None else origin.time)

@@ -187,6 +187,7 @@ class Origin(Value, frozen=True, array_like=True):
     offset: int
     digest: str
     subject: str | None = None
+    time: int | None = None  # the event's own, if it has a subject: an erasure covers what is older
 
 
 class Attempt(Value, frozen=True, array_like=True):
