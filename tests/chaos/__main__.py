@@ -36,13 +36,13 @@ def main():
         ending = {"seconds in all": round(time.monotonic() - started), "load average, 5 minutes": os.getloadavg()[1]}
         report(figures | counted | ending, findings)
         (folder / "findings.txt").write_text("".join(f"{kind}: {detail}\n" for kind, detail in findings))
-        passed = not findings
+        passed = all(kind == "slow" and options.untimed for kind, _ in findings)
     except KeyboardInterrupt:
         return 130
     finally:
         if passed:
             shutil.rmtree(folder)
-        print("\nPassed: nothing was found." if passed else f"\nFAILED. The logs and the evidence are in {folder}")
+        print("\nPassed." if passed else f"\nFAILED. The logs and the evidence are in {folder}")
     return 0 if passed else 1
 
 
@@ -68,6 +68,9 @@ def _options():
     )
     parser.add_argument("--no-model", dest="model", action="store_false", help="set no model, and use no Redis")
     parser.add_argument("--no-mount", dest="mount", action="store_false", help="limit file sizes instead of mounting")
+    parser.add_argument(
+        "--untimed", action="store_true", help="on a shared machine: report slowness, and don't fail on it"
+    )
     for name in SAFEGUARDS:
         taking = {"dest": "without", "action": "append_const", "const": name, "default": []}
         parser.add_argument(f"--without-{name}", **taking, help="take that safeguard out, which must fail")
