@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import wraps
 
 import pytest
@@ -101,6 +101,23 @@ def running(server, agent, tmp_path):
             await streams.stop()
 
     return run
+
+
+@on_a_loop
+async def test_a_stop_does_not_wait_for_a_job_that_swallows_its_cancellation(running, topic):
+    async def stubborn():
+        with suppress(asyncio.CancelledError):
+            await asyncio.Future()
+        await asyncio.Future()
+
+    async def jobs():
+        async with asyncio.TaskGroup() as group:
+            group.create_task(stubborn())
+
+    async with asyncio.timeout(60), running(topic) as streams:
+        streams.background(jobs())
+        await asyncio.sleep(0.1)
+    assert streams.app.should_stop
 
 
 @on_a_loop

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -12,6 +13,7 @@ from vitto.streams.cluster import Cluster
 from vitto.streams.overrides import App, Batch, Consumer, LastingChannel, LedgerTable, Tables
 
 SESSION_TIMEOUT = 6  # the least that a broker allows by default
+_END_SECONDS = 1
 _STOP_SECONDS = 2  # to leave the group in. Failing that, the others wait for the session time-out
 _CANCEL_AGAIN_SECONDS = 0.2
 
@@ -96,7 +98,10 @@ class Streams:
         task.result()
 
     async def stop(self) -> None:
-        await end(self._tasks)
+        """A task group cancels its tasks only once. One that swallows that must not keep us in the group."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_END_SECONDS):
+                await end(self._tasks)
         if self.app.started:
             await asyncio.wait([asyncio.ensure_future(self.app.stop())], timeout=_STOP_SECONDS)
 
