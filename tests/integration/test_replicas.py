@@ -1,9 +1,10 @@
 """Two real brokers, and topics that take no write unless both have it."""
 
 import re
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
+from confluent_kafka import KafkaException
 
 from tests.chaos.services import Broker
 from tests.harness import Server, admin, create_topic, eventually, produce
@@ -32,14 +33,19 @@ def second_broker(first_folder, folder, servers):
             psutil.Process(supervisor.pid).children()[0].kill()
 
 
+def coordinator(client):
+    """None while a new broker is still loading its groups."""
+    with suppress(KafkaException):
+        return client.describe_consumer_groups(["vitto"])["vitto"].result(60).coordinator
+
+
 def test_too_few_replicas_confirm_nothing_and_lose_nothing(tmp_path, agent):
     with Broker(tmp_path / "one") as first:
         second = tmp_path / "one", tmp_path / "two", first.servers
         create_topic(first.servers, "task.completed")  # on the first alone, so that events keep coming
         worker = Server(tmp_path / "worker", first.servers, VITTO_KAFKA_REPLICAS=2, VITTO_KAFKA_MIN_INSYNC_REPLICAS=2)
         client = admin(first.servers)
-        coordinator = client.describe_consumer_groups(["vitto"])["vitto"].result(60).coordinator
-        assert coordinator.id == 1  # its topic has one replica, and is made now
+        assert eventually(lambda: coordinator(client)).id == 1  # its topic has one replica, and is made now
         with ExitStack() as running:
             with second_broker(*second):
                 running.enter_context(worker).publish("task.completed", task(agent, 0))
