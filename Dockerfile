@@ -1,10 +1,10 @@
-FROM python:3.11.13-slim-bookworm AS build
+FROM python:3.14.8-slim-trixie AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
 COPY vitto vitto
 RUN python -m venv /opt/vitto && /opt/vitto/bin/pip install --no-cache-dir --constraint constraints.txt .
 
-FROM python:3.11.13-slim-bookworm
+FROM python:3.14.8-slim-trixie
 COPY --from=build /opt/vitto /opt/vitto
 RUN useradd --uid 10001 --create-home vitto && install -d -o vitto -m 700 /data
 USER 10001

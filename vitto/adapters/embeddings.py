@@ -73,7 +73,7 @@ class Embedder:
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         states: Array = self._session.run(None, inputs)[0][0]
-        return states.mean(axis=0)  # type: ignore[no-any-return]
+        return states.mean(axis=0)
 
 
 def basis(text: str) -> str:

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 from uuid import UUID
 
 from qdrant_client import QdrantClient, models
@@ -15,8 +15,6 @@ from vitto.adapters import points as rows
 from vitto.adapters.embeddings import DIMENSIONS, Array
 from vitto.adapters.points import DENSE, INDEXED, PAGE, WORDS, Among, Hit, Point, Stored
 from vitto.errors import UnavailableError
-
-T = TypeVar("T")
 
 PREFIX = "vitto-"
 _SECONDS = 10
@@ -159,7 +157,7 @@ class ServerIndex:
                 self._client.delete_collection(other.name)
 
 
-async def _call(function: Callable[..., T], *arguments: Any) -> T:
+async def _call[T](function: Callable[..., T], *arguments: Any) -> T:
     with _reached():
         return await asyncio.to_thread(function, *arguments)
 

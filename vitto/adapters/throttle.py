@@ -5,7 +5,7 @@ import logging
 import random
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from limits import RateLimitItemPerMinute
 from limits.aio.storage import MemoryStorage, RedisStorage
@@ -16,8 +16,6 @@ from redis.backoff import NoBackoff
 from redis.exceptions import RedisError
 
 from vitto.errors import SetupError
-
-T = TypeVar("T")
 
 LONGEST_COOLDOWN = 600_000
 
@@ -90,7 +88,7 @@ class Throttle:
         is_refused = await self._ask(lambda _: self._shared.hit(limit, model, cost=cost)) is False
         return not is_refused and await self._own.hit(limit, model, cost=cost)
 
-    async def _ask(self, call: Callable[[Redis], Awaitable[T]]) -> T | None:
+    async def _ask[T](self, call: Callable[[Redis], Awaitable[T]]) -> T | None:
         """None without Redis, and while it is away."""
         if self._redis is None or time.monotonic() < self._away_until:
             return None

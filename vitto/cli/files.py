@@ -84,6 +84,6 @@ def import_items(
     _run(sender, files, dry_run, json)
 
 
-def _run(sender: "Sender", files: list[Path], dry_run: bool, json: bool) -> None:
+def _run(sender: Sender, files: list[Path], dry_run: bool, json: bool) -> None:
     sender.run(files, progress=not dry_run)
     raise typer.Exit(sender.report(as_json=json))

@@ -164,14 +164,14 @@ def _policy(given: list[str]) -> Any:
                 if each.lstrip().startswith("{") or not is_pair
                 else {key.strip(): json.loads(value.lower())}
             )
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise typer.BadParameter(
                 f"Write --policy as acceptScore=8, or as a JSON object, and not as {each!r}."
             ) from None
     return policy
 
 
-def _ended(vitto: "Remote", replay_id: str) -> Any:
+def _ended(vitto: Remote, replay_id: str) -> Any:
     """The replay goes on if this command, or the worker, is stopped."""
     from vitto.cli import show_history
 

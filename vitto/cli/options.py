@@ -20,7 +20,7 @@ AnyAgent = Annotated[str | None, typer.Option("--agent", help="The agent's id.")
 Scope = Annotated[str | None, typer.Option(help="The tenant.")]
 
 
-def remote(url: str) -> "Remote":
+def remote(url: str) -> Remote:
     from vitto.cli.remote import Remote
 
     return Remote(url, os.environ.get("VITTO_TOKEN"))

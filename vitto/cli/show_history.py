@@ -19,7 +19,7 @@ def progress(replay_id: str) -> Iterator[Callable[[Any], None]]:
     try:
         with errors.status(f"Replay {replay_id}") as status:
             yield update
-    except (KeyboardInterrupt, UnavailableError):
+    except KeyboardInterrupt, UnavailableError:
         complaint(f"The replay goes on. To see it: vitto replay --follow {replay_id}")
         raise
 

@@ -3,12 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from typing import Self, TypeVar, Unpack
+from typing import Self, Unpack
 
 from vitto.client.base import FLUSH_SECONDS, Client, Task, TaskOptions
 from vitto.client.context import Context
-
-T = TypeVar("T")
 
 POLL_SECONDS = 1
 
@@ -50,7 +48,7 @@ class Vitto(Client):
             task.context = self._result(asking)
         return task
 
-    def _result(self, future: Future[T]) -> T:
+    def _result[T](self, future: Future[T]) -> T:
         return future.result(self._timeout)
 
 
@@ -87,5 +85,5 @@ class AsyncVitto(Client):
             task.context = await self._result(asking)
         return task
 
-    async def _result(self, future: Future[T]) -> T:
+    async def _result[T](self, future: Future[T]) -> T:
         return await asyncio.wait_for(asyncio.wrap_future(future), self._timeout)

@@ -42,7 +42,7 @@ class Task:
     id: str
     prompt: str
     context: Context
-    _client: "Client" = field(repr=False)
+    _client: Client = field(repr=False)
     _fields: dict[str, Any] = field(repr=False)
     _began: float = field(default_factory=time.perf_counter, repr=False)
 

@@ -28,5 +28,5 @@ def cause(error: Exception) -> str:
     response = error.response
     try:
         return f"{response.status_code} {response.json()['detail']}"
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return f"{response.status_code} {response.reason_phrase}"

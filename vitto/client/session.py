@@ -7,15 +7,13 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 
 from vitto.client.connection import cause, connect
 from vitto.client.context import Context
 from vitto.client.reports import Reports
-
-T = TypeVar("T")
 
 REST_SECONDS = 5
 """After Vitto has failed to answer, tasks go without context for this long, instead of each waiting for it."""
@@ -57,7 +55,7 @@ class Session:
         self.reports.close(seconds)
         self._http.close()
 
-    def _ask(self, call: Callable[[], T]) -> Future[T]:
+    def _ask[T](self, call: Callable[[], T]) -> Future[T]:
         """On a thread of its own. An executor would take no work once the main thread has ended."""
         answer = Future[T]()
 

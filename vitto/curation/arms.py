@@ -27,7 +27,7 @@ class Arms(Value, frozen=True, array_like=True):
     withheld: int = 0
     withheld_successes: int = 0
 
-    def counting(self, withheld: bool | None, success: bool | None, step: int) -> "Arms":
+    def counting(self, withheld: bool | None, success: bool | None, step: int) -> Arms:
         """With a task added or taken away. One that is on neither side, or has no outcome, changes nothing."""
         if withheld is None or success is None:
             return self

@@ -27,7 +27,7 @@ class Budget:
     def __init__(self, days: MutableMapping[int, DayCosts], models: MutableMapping[str, Health]) -> None:
         self.days, self.models = days, models
 
-    def draft(self) -> "Budget":
+    def draft(self) -> Budget:
         """A budget that starts as this one, and changes alone."""
         return Budget(ChainMap({}, self.days), ChainMap({}, self.models))
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from copy import copy
 from enum import IntEnum
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
@@ -14,8 +14,6 @@ from vitto.curation.gate import Verdict, verdict
 from vitto.schemas import facts
 from vitto.schemas.items import BANNED, CLUSTER, LIVE, Item, Kind, Refusal, Trial
 from vitto.schemas.policy import Policy
-
-K = TypeVar("K")
 
 REPRESENTATIVES = 5
 
@@ -86,7 +84,7 @@ class Corpus:
         for item in items:
             self._file(item)
 
-    def copy(self) -> "Corpus":
+    def copy(self) -> Corpus:
         twin = copy(self)
         for name, value in vars(self).items():
             if isinstance(value, dict | set):
@@ -308,7 +306,7 @@ def _changed(item: Item, fact: facts.ItemChange) -> Item:
             return replace(item, **{name: value for name, value in asdict(fact).items() if value is not None})
 
 
-def _add(counter: Counter[K], key: K, step: int) -> None:
+def _add[K](counter: Counter[K], key: K, step: int) -> None:
     if count := counter[key] + step:
         counter[key] = count
     else:

@@ -88,7 +88,7 @@ class Coverage:
                 return
 
     def _covered(self, served: Flags) -> Floats:
-        return self._covers[served].max(axis=0, initial=0)  # type: ignore[no-any-return]
+        return self._covers[served].max(axis=0, initial=0)
 
     def _losses(self) -> NDArray[np.float64]:
         """What each item alone covers."""

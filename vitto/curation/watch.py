@@ -50,7 +50,7 @@ class Watch(Value, frozen=True):
     measured: int = 0  # the round's tasks that asked for context, and have an outcome
     arms: Arms = Arms()  # of the round: the suspects' test or, while watching, the holdout
 
-    def after_task(self, before: TaskRecord, after: TaskRecord) -> "Watch":
+    def after_task(self, before: TaskRecord, after: TaskRecord) -> Watch:
         """A task that asked for no context counts only in its turn, so a backfill of failures is no drop."""
         watch = replace(self, tasks=after.number) if after.number > self.tasks else self
         result = after.result
@@ -67,10 +67,10 @@ class Watch(Value, frozen=True):
         blocks = self.blocks[1 - _WIDTHS[-1] - _BASELINE :] + bytes([successes])
         return replace(watch, newest=newest, outcomes=outcomes, successes=0, blocks=blocks)
 
-    def after_admission(self, item_id: str, time: int) -> "Watch":
+    def after_admission(self, item_id: str, time: int) -> Watch:
         return replace(self, newcomers=(*self.newcomers[1 - MOST_NEWCOMERS :], Newcomer(item_id, self.outcomes, time)))
 
-    def after_move(self, fact: GuardMoved, time: int) -> "Watch":
+    def after_move(self, fact: GuardMoved, time: int) -> Watch:
         """No example is suspected twice, and no drop raises two alarms."""
         suspects = frozenset(fact.suspects)
         return replace(

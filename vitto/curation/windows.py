@@ -19,7 +19,7 @@ class Windows(Value, frozen=True):
     lent: int = 0  # places beyond the rates, while Train chooses
     last_scope: str | None = None  # who had the last place, so that scopes take turns
 
-    def at(self, time: int) -> "Windows":
+    def at(self, time: int) -> Windows:
         """The counters as of `time`. They only roll forward, so a slow clock reopens no window."""
         hour = time // HOUR
         if hour <= self.hour:
@@ -31,7 +31,7 @@ class Windows(Value, frozen=True):
     def free_places(self, policy: Policy) -> int:
         return max(min(policy.per_hour - self.places_this_hour, policy.per_day - self.places_today), 0) + self.lent
 
-    def after_place(self, scope: str | None) -> "Windows":
+    def after_place(self, scope: str | None) -> Windows:
         """A lent place is taken first, and counts against neither rate."""
         if self.lent:
             return replace(self, lent=self.lent - 1, last_scope=scope)

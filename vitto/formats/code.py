@@ -141,7 +141,7 @@ def _error(code: str, variants: tuple[str, ...], deadline: float) -> SyntaxError
             return _at(error.lineno, error.msg)
         except UnicodeError:
             return SyntaxError("it holds a NUL or a character that is not valid Unicode")
-        except (RecursionError, MemoryError):
+        except RecursionError, MemoryError:
             return SyntaxError("it is too deeply nested to parse")
         except TimeoutError:
             return SyntaxError("it takes too long to parse")
@@ -207,7 +207,7 @@ def _parse_sql(code: str, name: str, deadline: float) -> None:
         first = error.errors[0] if error.errors else {}
         cause = re.sub(r" (?:but got|for) <.*", "", first.get("description") or "invalid syntax", flags=re.S)
         raise _at(first.get("line"), cause) from None
-    except (TimeoutError, RecursionError, MemoryError):
+    except TimeoutError, RecursionError, MemoryError:
         raise
     except Exception:  # its builders of functions fail in many ways on odd arguments
         raise SyntaxError("invalid syntax") from None

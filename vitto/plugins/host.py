@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,6 @@ from vitto.schemas.inbox import Task
 from vitto.schemas.items import Relation
 from vitto.schemas.replies import AgentView, ChatMessage, Context, ItemView, Page, Published
 from vitto.schemas.requests import AgentQuery, ContextRequest, ItemQuery, PageQuery
-
-M = TypeVar("M", bound=BaseModel)
 
 Purpose = Literal["stream", "background", "people", "preview"]
 purpose = ContextVar[Purpose]("purpose", default="background")
@@ -130,7 +128,9 @@ class Model(Protocol):
     async def require(self) -> None:
         """Raises now what a call would, so that a request can fail before it has done anything."""
 
-    async def ask(self, request: str, texts: Sequence[tuple[str, str]], reply: type[M], share: float = 1) -> M:
+    async def ask[M: BaseModel](
+        self, request: str, texts: Sequence[tuple[str, str]], reply: type[M], share: float = 1
+    ) -> M:
         """Shows named texts as data, then `request`, which should spell out the JSON of the reply.
 
         It is refused once `share` of the day's budget is spent. A malformed reply gets one more try.

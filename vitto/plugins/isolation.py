@@ -3,11 +3,9 @@
 import asyncio
 import threading
 from collections.abc import Coroutine
-from typing import Any, TypeVar
+from typing import Any
 
 from vitto.plugins.host import Host
-
-T = TypeVar("T")
 
 
 class OwnLoop:
@@ -15,7 +13,7 @@ class OwnLoop:
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._run, name=name, daemon=True).start()  # one that hangs can't keep the process
 
-    def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
+    def start[T](self, work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
         return _on(self._loop, work)
 
     def close(self) -> None:
@@ -45,5 +43,5 @@ class _Remote:
         return call
 
 
-def _on(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
+def _on[T](loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
     return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, loop))

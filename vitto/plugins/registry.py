@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Container, Sequence
 from copy import copy
-from typing import Any, TypeVar
+from typing import Any
 
 from vitto.errors import NotFoundError
 from vitto.plugins.answers import Accept, Call, Fault
@@ -17,8 +17,6 @@ DEADLINE = 5.0
 
 _MOST_UNAWAITED = 1000
 
-T = TypeVar("T")
-
 
 class Registry:
     def __init__(self, plugins: Sequence[Plugin], now: Callable[[], int], deadline: float = DEADLINE) -> None:
@@ -28,7 +26,7 @@ class Registry:
         self.unawaited: set[asyncio.Task[Any]] = set()
         self._purpose: Purpose = "background"
 
-    def only(self, plugin_ids: Container[str], purpose: Purpose) -> "Registry":
+    def only(self, plugin_ids: Container[str], purpose: Purpose) -> Registry:
         """Some of the same running plugins, whose polls have another purpose."""
         some = copy(self)
         some.runners = {plugin_id: runner for plugin_id, runner in self.runners.items() if plugin_id in plugin_ids}
@@ -56,7 +54,7 @@ class Registry:
     def having(self, *hooks: str) -> list[Runner]:
         return [runner for runner in self.runners.values() if not runner.hooks.isdisjoint(hooks)]
 
-    async def chain(self, hook: str, value: T, accept: Accept, arguments: Callable[[T], tuple[Any, ...]]) -> T:
+    async def chain[T](self, hook: str, value: T, accept: Accept, arguments: Callable[[T], tuple[Any, ...]]) -> T:
         """Each plugin gets what the one before made of `value`. One that fails changes nothing."""
         for runner in self.having(hook):
             (answered,) = await runner.consult([Call(hook, arguments(value), accept)], "background")

@@ -4,15 +4,13 @@ import inspect
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeVar, get_args, get_type_hints
+from typing import Any, Literal, get_args, get_type_hints
 
 from pydantic import BaseModel
 
 from vitto.errors import SetupError
 from vitto.schemas.replies import ToolView
 from vitto.schemas.wire import Strict
-
-F = TypeVar("F", bound=Callable[..., Awaitable[Any]])
 
 Role = Literal["admin", "agent", "read"]
 Method = Literal["GET", "POST", "PUT", "DELETE"]
@@ -46,7 +44,9 @@ class Route:
         return ToolView(name=self.name, description=self.description, role=self.role, input_schema=schema)
 
 
-def tool(*, path: str | None = None, role: Role = "admin", seconds: float = 60) -> Callable[[F], F]:
+def tool[F: Callable[..., Awaitable[Any]]](
+    *, path: str | None = None, role: Role = "admin", seconds: float = 60
+) -> Callable[[F], F]:
     """Offers a method over REST, over MCP and on the command line, under its name and with its docstring.
 
     It takes one pydantic model or nothing, and returns a model or anything else that is JSON.
@@ -54,7 +54,9 @@ def tool(*, path: str | None = None, role: Role = "admin", seconds: float = 60) 
     return _marking(Route(True, "POST", path, role, seconds))
 
 
-def endpoint(method: Method, path: str, *, role: Role = "admin", seconds: float = 60) -> Callable[[F], F]:
+def endpoint[F: Callable[..., Awaitable[Any]]](
+    method: Method, path: str, *, role: Role = "admin", seconds: float = 60
+) -> Callable[[F], F]:
     """Offers such a method over REST alone. Its model is read from the path, and the query of a GET or else the body.
 
     A path that starts with neither `/vitto-api/` nor `/ai-api/` goes under `/vitto-api/plugins/{id}`.
@@ -79,7 +81,7 @@ def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:
     return {key: _inlined(part, definitions) for key, part in schema.items()}
 
 
-def _marking(route: Route) -> Callable[[F], F]:
+def _marking[F: Callable[..., Awaitable[Any]]](route: Route) -> Callable[[F], F]:
     def mark(method: F) -> F:
         setattr(method, _MARK, route)
         return method

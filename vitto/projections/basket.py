@@ -19,7 +19,7 @@ class Basket:
         self._turns: list[ChatMessage] = []
 
     @classmethod
-    def of(cls, items: Iterable[ItemView], budget: int) -> "Basket":
+    def of(cls, items: Iterable[ItemView], budget: int) -> Basket:
         basket = cls(budget)
         for item in items:
             basket.add(item)

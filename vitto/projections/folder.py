@@ -57,7 +57,7 @@ class Projections:
             stamp_file.unlink()  # so that damage which crashes the process is found too
             try:
                 self._open(defaults, embedder, new_table, afresh=False)
-            except (KeyboardInterrupt, UnavailableError):
+            except KeyboardInterrupt, UnavailableError:
                 stamp_file.write_bytes(stamp)
                 raise
             except BaseException as error:  # Qdrant's panics are no `Exception`
@@ -107,7 +107,7 @@ class Projections:
             yield Path(name)
 
     @contextmanager
-    def scratch(self, defaults: Defaults | None = None) -> Iterator["Projections"]:
+    def scratch(self, defaults: Defaults | None = None) -> Iterator[Projections]:
         """Empty ones, for the length of the block."""
         with self.scratch_folder() as folder:
             given = defaults or self.state.defaults, self.index.embedder

@@ -67,7 +67,7 @@ async def _close(agent: Agent, imports: Sequence[Teach], index: ItemIndex, store
     found, threshold = [list[str]() for _ in imports], twin_threshold(agent, kind)
     if others:
         cosines = np.array([array(new.vector) for new in imports]) @ np.array(vectors).T
-        for row, column in np.argwhere(cosines > min(threshold, _ROUNDING)):
+        for row, column in np.argwhere(cosines > min(threshold, _ROUNDING)).tolist():
             ours, (item_id, its) = imports[row].text, others[column]
             if not is_example or (
                 its.output != ours.output and await same_task(ours.prompt, its.prompt, threshold, index.embedder)

@@ -6,7 +6,7 @@ Writes gather in one transaction until `commit`, so the file is always the fold 
 import sqlite3
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -18,7 +18,6 @@ from vitto.schemas.records import encode, pack
 LAYOUT = 5
 """Raise it with any change to what is saved. State of another layout is rebuilt from the ledger."""
 
-B = TypeVar("B", Text, Vector, Note)
 
 unpack_item = msgspec.msgpack.Decoder(Item).decode
 unpack_body = msgspec.msgpack.Decoder(Body).decode
@@ -255,7 +254,7 @@ class Store:
             ]
             self.db.execute("replace into judgements values (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
-    def body(self, key: str | None, body_type: type[B]) -> B | None:
+    def body[B: (Text, Vector, Note)](self, key: str | None, body_type: type[B]) -> B | None:
         row = self.db.execute("select body from content where key = ?", [key]).fetchone()
         if not (row and row[0]):
             return self.behind.body(key, body_type) if self.behind else None

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Container
 from heapq import nlargest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -119,7 +119,8 @@ class Surveyor:
     async def _neighbours(self, scope: str | None, sketches: list[bytes]) -> set[str]:
         """Of a large corpus, only the examples closest to some task can matter."""
         shelves, near = [Shelf(of_agent(self._agent.id), each, "active") for each in {scope, None}], set[str]()
-        for prompt in np.frombuffer(b"".join(sketches), _SKETCH)["prompt"].astype(np.float32):
+        prompts: Any = np.frombuffer(b"".join(sketches), _SKETCH)["prompt"].astype(np.float32)
+        for prompt in prompts:
             near.update([hit.id for hit in await self._index.qdrant.nearest(shelves, prompt, 2, RELEVANCE_FLOOR)])
             await asyncio.sleep(0)
         return near

@@ -137,4 +137,4 @@ class Topics:
 
 def _centre(members: list[_Prompt]) -> Array:
     """Its product with a vector is that vector's mean cosine to the members."""
-    return np.array([array(member.vector) for member in members]).mean(axis=0)  # type: ignore[no-any-return]
+    return np.array([array(member.vector) for member in members]).mean(axis=0)

@@ -19,7 +19,7 @@ class Erasure(Value, frozen=True):
     agent_id: str | None = None
     below: int = 0  # the partitions below this are those of archives that had been restored before it
 
-    def covers(self, trace: "Trace") -> bool:
+    def covers(self, trace: Trace) -> bool:
         """A person or an agent may come back with new events."""
         is_older = self.kind == "subject" and trace.time < self.time
         is_archived = bool(trace.source) and int(trace.source.rpartition("/")[2]) < self.below

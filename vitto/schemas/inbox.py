@@ -99,7 +99,7 @@ class DeadLetter(Value, frozen=True, omit_defaults=False):
         return f"{self.topic}/{self.partition}/{self.offset}/{self.plugin or ''}"
 
     @classmethod
-    def erased(cls, key: str) -> "DeadLetter":
+    def erased(cls, key: str) -> DeadLetter:
         topic, partition, offset, plugin = key.split("/")
         return cls(topic, int(partition), int(offset), plugin or None, "It has been erased.", "")
 

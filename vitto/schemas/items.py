@@ -90,7 +90,7 @@ class Ruling(Value, frozen=True):
     decision: Ruled
     reviewer: str
     time: int
-    before: "Item | None" = None
+    before: Item | None = None
     displaced: str | None = None  # the older version that an approval retired
 
 

@@ -4,7 +4,7 @@ The inbox, which every text passes through and nothing stays in, has the same in
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -14,7 +14,6 @@ FORMAT = 1
 MAX_RECORD_BYTES = 900_000
 """Kafka's default limit is 1 MB, and that includes the batch's framing."""
 
-T = TypeVar("T")
 
 encode = msgspec.json.Encoder().encode
 pack = msgspec.msgpack.Encoder().encode
@@ -30,7 +29,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, tag=True):
     format: int = FORMAT
 
 
-class Reader(Generic[T]):
+class Reader[T]:
     """Decodes the records of one topic."""
 
     def __init__(self, record_type: Any, codec: Any = msgspec.json) -> None:
@@ -60,7 +59,7 @@ def _refuse_newer(raw: bytes, codec: Any) -> None:
         raise FormatError(f"A record has format {found}, and this Vitto reads up to {FORMAT}. Upgrade it.")
 
 
-def bounded(parts: Sequence[T], write: Callable[[Sequence[T]], bytes]) -> list[bytes]:
+def bounded[T](parts: Sequence[T], write: Callable[[Sequence[T]], bytes]) -> list[bytes]:
     """Writes `parts`, in order, as one record, or as several if one would be too large."""
     raw = write(parts)
     if len(raw) <= MAX_RECORD_BYTES:

@@ -1,7 +1,7 @@
 """What Vitto answers."""
 
 from datetime import datetime
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import ConfigDict
 
@@ -12,11 +12,10 @@ from vitto.schemas.policy import Policy
 from vitto.schemas.requests import ReplayRequest
 from vitto.schemas.wire import Wire
 
-T = TypeVar("T")
 ChatMessage = dict[str, Any]
 
 
-class Page(Wire, Generic[T]):
+class Page[T](Wire):
     items: list[T]
     total: int
     next_cursor: str | None

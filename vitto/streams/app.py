@@ -5,7 +5,7 @@ from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, C
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from faust.auth import Credentials, SASLCredentials, SSLCredentials
 
@@ -16,8 +16,6 @@ SESSION_TIMEOUT = 6  # the least that a broker allows by default
 _END_SECONDS = 1
 _STOP_SECONDS = 2  # to leave the group in. Failing that, the others wait for the session time-out
 _CANCEL_AGAIN_SECONDS = 0.2
-
-T = TypeVar("T")
 
 
 class Streams:
@@ -68,7 +66,7 @@ class Streams:
 
         self._agent(name, self.app.topic(*topics, acks=False), lambda stream: process(batches(stream)))
 
-    def channel_agent(
+    def channel_agent[T](
         self, name: str, process: Callable[[AsyncIterable[T]], Awaitable[None]]
     ) -> Callable[[T], Awaitable[None]]:
         """Returns the function that sends the agent a value."""

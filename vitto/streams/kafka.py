@@ -42,7 +42,7 @@ logger = logging.getLogger(__name__)
 @asynccontextmanager
 async def connected(
     cluster: Cluster, partitions: int, projections: Projections, read_only: bool = False
-) -> AsyncIterator["KafkaLog"]:
+) -> AsyncIterator[KafkaLog]:
     async with AsyncExitStack() as stack:
         consumer = partial(_consumer, cluster, stack)
         writer = await stack.enter_async_context(aclosing(Writer(cluster)))

@@ -17,6 +17,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import aiokafka.util
 import faust
 import uvloop
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
@@ -24,11 +25,14 @@ from aiokafka.conn import AIOKafkaConnection
 from aiokafka.errors import KafkaError, RebalanceInProgressError
 from faust.app.base import BootStrategy
 from faust.tables.manager import TableManager
-from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 from faust.types.tuples import ConsumerMessage
 from mode.threads import WorkerThread
 from mode.utils.queues import FlowControlEvent, ThrowableQueue
+
+aiokafka.util.parse_kafka_version = None  # gone from aiokafka. Faust imports it for a producer that we don't use
+
+from faust.transport.drivers import aiokafka as driver  # noqa: E402
 
 HAND_OVER_AGAIN_SECONDS = 2.0
 MAX_RECORDS = 8000

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from vitto.adapters.embeddings import Embedder
 from vitto.agents.calls import configured_models
@@ -34,12 +34,11 @@ from vitto.testing.memory import MemoryLog
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 
-R = TypeVar("R", bound=Strict)
 
 _embedder = cache(Embedder)
 
 
-def _request(model: type[R], /, **fields: Any) -> R:
+def _request[R: Strict](model: type[R], /, **fields: Any) -> R:
     return model.model_validate(_as_json(fields))
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -23,9 +23,6 @@ from vitto.schemas.content import Text
 from vitto.schemas.inbox import NO_AGENT
 from vitto.schemas.items import RUBRIC, Item
 from vitto.schemas.replies import ChatMessage
-
-M = TypeVar("M", bound=BaseModel)
-T = TypeVar("T")
 
 TRIES = 2
 REPLY_TOKENS = 800
@@ -53,7 +50,9 @@ class ModelAccess(Part):
         if lack := self._lack(self._defaults.all_models, _LEAST_QUESTION):
             raise lack
 
-    async def ask(self, request: str, texts: Sequence[tuple[str, str]], reply: type[M], share: float = 1) -> M:
+    async def ask[M: BaseModel](
+        self, request: str, texts: Sequence[tuple[str, str]], reply: type[M], share: float = 1
+    ) -> M:
         if share < 1 and self._budget.day(self._log.now()).spent >= share * self._defaults.daily_budget:
             raise BudgetError(f"{share:.0%} of today's budget is spent, and this work may use no more.")
         shown = [(name, scrub(text)) for name, text in texts]
@@ -115,7 +114,9 @@ class ModelAccess(Part):
         except SetupError as error:
             raise NoModelError(str(error)) from None
 
-    async def _answer(self, names: Sequence[str], question: Question, read: Callable[[Attempt], T]) -> tuple[T, Answer]:
+    async def _answer[T](
+        self, names: Sequence[str], question: Question, read: Callable[[Attempt], T]
+    ) -> tuple[T, Answer]:
         """After a malformed reply, the next model gets the first try."""
         refuse_in_a_stream()
         calls, cause = self._calls, ""

@@ -79,7 +79,7 @@ class _Window:
                 if self._text.find("\n", error.pos) >= 0 or not self._read_on():
                     fault = error.msg.removesuffix(" at").removesuffix(" starting")
                     raise InvalidError(f"not valid JSON: {fault}{f' in line {line}' * (line > self.line)}") from None
-            except (RecursionError, ValueError):
+            except RecursionError, ValueError:
                 raise InvalidError("the JSON is nested too deeply, or holds an endless number") from None
             else:
                 if end < len(self._text) or not self._read_on():

@@ -25,7 +25,7 @@ def read(file: BinaryIO, header: Header) -> Iterator[Row | Refused | LeftOut]:
         whole = file if file.seekable() else BytesIO(file.read())
         with closing(openpyxl.load_workbook(whole, read_only=True, data_only=True)) as workbook:
             yield from _sheets([sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"], header)
-    except (BadZipFile, zlib.error, KeyError, ParseError, ValueError):
+    except BadZipFile, zlib.error, KeyError, ParseError, ValueError:
         raise InvalidError("it is no .xlsx workbook, or is damaged or has a password. Save it anew as .xlsx") from None
 
 

@@ -66,6 +66,6 @@ def _object(value: Any) -> dict[str, Any]:
 def _nanoseconds(time: Any) -> int:
     try:
         moment = datetime.fromisoformat(time) if time else None
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InvalidError(f"the time {time!r} is not ISO 8601") from None
     return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000) * 10**6 if moment else 0

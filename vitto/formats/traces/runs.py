@@ -21,10 +21,10 @@ class Owner(NamedTuple):
 @dataclass
 class Run:
     owner: Owner
-    above: "Run | None" = None
+    above: Run | None = None
     spans: list[Span] = field(default_factory=list)  # the outermost first
     fields: dict[str, str] = field(default_factory=dict)
-    inner: list["Run"] = field(default_factory=list)
+    inner: list[Run] = field(default_factory=list)
 
     @property
     def has_calls(self) -> bool:
