@@ -1,13 +1,16 @@
-"""How long the dashboard's queries and pages take with 200 agents and over 100,000 items.
+"""How long the dashboard's queries and pages take with 200 agents and over 100,000 items, and with a tenth of that.
 
-The first run fills the folder, by publishing two weeks of made-up events while the worker's clock is set back.
+The first run fills the folder, by publishing two weeks of made-up events while the worker's clock is set back. That
+takes about ten minutes. Later runs on the same folder skip it.
 """
 
 import argparse
 import random
+import shutil
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from itertools import product
 from pathlib import Path
@@ -19,7 +22,7 @@ import psutil
 from tests.browser.chromium import chromium, loaded
 from tests.harness import LIFTED, Server, produce
 
-DAYS, DAY = 14, 86_400
+DAYS, DAY, ROUNDS = 14, 86_400, 31
 TEAMS = [
     f"{team}-{region}"
     for team in ("billing", "checkout", "growth", "identity", "logistics", "payments", "search", "store")
@@ -88,22 +91,50 @@ PAGES = [
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the data is kept between runs")
-    folder = parser.parse_args().folder.resolve()
-    root = Path(__file__).parents[1]
+    parser.add_argument("--pages", action="store_true", help="also time the pages at the large size, in Chromium")
+    options = parser.parse_args()
+    with _filled(options.folder, len(AGENTS) // 10) as small, _filled(options.folder, len(AGENTS)) as large:
+        _measure_queries(small, large)
+        if options.pages:
+            _measure_pages(large)
+
+
+@contextmanager
+def _filled(parent: Path, agents: int) -> Iterator[Server]:
+    folder, root = parent.resolve() / f"{agents}-agents", Path(__file__).parents[1]
+    if not (is_filled := (folder / "filled").exists()):
+        shutil.rmtree(folder, ignore_errors=True)  # a fill that broke off
     with Server(folder, command=(sys.executable, "-m", "benchmarks.dashboard"), PYTHONPATH=root) as server:
-        if not (folder / "filled").exists():
-            _fill(server)
+        if not is_filled:
+            _fill(server, list(AGENTS)[:agents])
             (folder / "filled").touch()
         stats = server.settle(seconds=900, pause=1)
-        print(f"{stats['agents']} agents, {stats['corpus']}\n{'':70}{'least ms':>10}{'median':>8}{'most':>6}")
-        for query in QUERIES:
-            _report(query, lambda query=query: server.http.get(f"/ai-api/platform/{query}").raise_for_status(), 21)
-        _measure_pages(server)
+        # A search waits for the index, which has all to catch up on after a rebuild.
+        server.http.get("/ai-api/platform/training/search?q=orders", timeout=None).raise_for_status()
+        print(f"{stats['agents']} agents, {stats['corpus']}", flush=True)
+        yield server
 
 
-def _fill(server: Server) -> None:
+def _measure_queries(small: Server, large: Server) -> None:
+    """The two sizes take turns, so that a busy spell falls on both."""
+    print(f"{'median ms':70}{'small':>7}{'large':>7}{'ratio':>7}{'of the replies':>16}")
+    for query in QUERIES:
+        rounds = [(*_ask(small, query), *_ask(large, query)) for _ in range(ROUNDS)]
+        short, few, long, many = map(median, zip(*rounds, strict=True))
+        print(f"{query:70}{short:7.1f}{long:7.1f}{long / short:6.1f}x{many / few:15.1f}x", flush=True)
+
+
+def _ask(server: Server, query: str) -> tuple[float, int]:
+    """The wait in milliseconds, and the reply's size."""
+    began = time.perf_counter()
+    reply = server.http.get(f"/ai-api/platform/{query}").raise_for_status()
+    return 1000 * (time.perf_counter() - began), len(reply.content)
+
+
+def _fill(server: Server, agents: list[str]) -> None:
     rng, plans = random.Random(1), {}
-    for agent, trade in AGENTS.items():
+    for agent in agents:
+        trade = AGENTS[agent]
         policy = {} if agent in LIMITED else LIFTED | {"duplicateThreshold": 1}
         server.configure(agent, specializations=[trade], policy=policy)
         plans[agent] = rng.sample(all_tasks := list(product(TRADES[trade], THINGS.split(), WHEN)), len(all_tasks))
@@ -114,9 +145,9 @@ def _fill(server: Server) -> None:
         time.sleep(1)
         began, now = time.monotonic(), time.time() - (DAYS - 1 - day) * DAY
         first, last = (round(len(all_tasks) * sum(weights[:end]) / sum(weights)) for end in (day, day + 1))
-        tasks = [_task(rng, a, n, plans[a][n], day) | {"time": now} for a in AGENTS for n in range(first, last)]
+        tasks = [_task(rng, a, n, plans[a][n], day) | {"time": now} for a in agents for n in range(first, last)]
         produce(server.kafka, "task.completed", tasks)
-        _other_events(server, rng, day)
+        _other_events(server, agents, rng, day)
         server.settle(seconds=1800, pause=1)
         for agent in MEASURED:
             served = [_served(server, rng, agent, f"{day}-{n}", rng.choice(plans[agent]), day) for n in range(150)]
@@ -146,13 +177,13 @@ def _served(server: Server, rng: random.Random, agent: str, task_id: str, about:
     return task | {"outcome": {"success": rng.random() < 0.66 + (0.1 + day / 120) * bool(examples)}}
 
 
-def _other_events(server: Server, rng: random.Random, day: int) -> None:
+def _other_events(server: Server, agents: list[str], rng: random.Random, day: int) -> None:
     thing = THINGS.split()[day]
     choice = {"question": f"How long do we keep {thing}?", "reasoning": "Finance needs them for the audit."}
     decisions = [
-        choice | {"agentId": agent, "decisionId": day, "chosen": f"{rng.randint(2, 10)} years."} for agent in AGENTS
+        choice | {"agentId": agent, "decisionId": day, "chosen": f"{rng.randint(2, 10)} years."} for agent in agents
     ]
-    produce(server.kafka, "decision.created", rng.sample(decisions, 100))
+    produce(server.kafka, "decision.created", rng.sample(decisions, len(agents) // 2))
     skill = {"skillId": day, "name": f"Checking {thing}", "content": f"Compare the {thing} with the ledger first."}
     produce(server.kafka, "skill.extracted", [skill | {"tags": list(TRADES)}])
     produce(server.kafka, "task.completed", [{"taskId": f"orphan-{day}", "prompt": f"Count the {thing}."}])
@@ -170,27 +201,14 @@ def _measure_pages(server: Server) -> None:
                 _await_calm()
                 page.goto(server.url + path, wait_until="commit")
                 waits[path].append(loaded(page))
+    print(f"\n{'ms':70}{'least':>7}{'median':>7}{'most':>7}")
     for path, its in waits.items():
-        _print(path, its)
+        print(f"{path:70}{min(its):7.0f}{median(its):7.0f}{max(its):7.0f}")
 
 
 def _await_calm() -> None:
     while psutil.cpu_percent(0.5) > 30:
         pass
-
-
-def _report(name: str, ask: Callable[[], object], times: int) -> None:
-    _await_calm()
-    waits = []
-    for _ in range(times):
-        began = time.perf_counter()
-        ask()
-        waits.append(1000 * (time.perf_counter() - began))
-    _print(name, waits)
-
-
-def _print(name: str, waits: list[float]) -> None:
-    print(f"{name:70}{min(waits):10.0f}{median(waits):8.0f}{max(waits):6.0f}", flush=True)
 
 
 def _serve() -> None:

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pytest
@@ -23,6 +25,8 @@ from tests.events import (
 )
 from vitto.adapters import embeddings
 from vitto.adapters.points import Point, Shelf
+from vitto.projections.folder import Projections
+from vitto.schemas.keys import Keyring
 
 
 @pytest.fixture
@@ -53,6 +57,7 @@ FAULTS = {
     "table corpora": lambda v, p: p.state.corpora[AGENT].active.update([None]),
     "store tasks": lambda v, p: p.state.store.db.execute("delete from tasks where rowid = 1"),
     "store items": lambda v, p: p.state.store.db.execute("update items set status = 'review' where status = 'active'"),
+    "store item_counts": lambda v, p: p.state.store.db.execute("update item_counts set count = count + 1"),
     "store content": lambda v, p: p.state.store.db.execute("update content set body = (select max(body) from content)"),
     "index missing": lambda v, p: v.run(p.index.qdrant.remove([item_id(v)])),
     "index extra": lambda v, p: v.run(p.index.qdrant.put([stray(v, "0" * 32)])),
@@ -100,6 +105,18 @@ def test_a_damaged_folder_is_rebuilt_with_no_model_call(vitto, model, monkeypatc
     monkeypatch.setattr(vitto, "_open", lambda: (DAMAGE[damage](vitto.state_folder), reopen())[1])
     vitto.restart()
     assert (everything(vitto), len(model.calls), vitto.verify().ok) == (before, calls, True)
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_a_folder_that_is_read_before_its_ledger_is_known_is_kept_only_if_it_is_that_ledgers(vitto, tmp_path, is_ours):
+    saved = vitto.log.projections
+    saved.save()
+    folder = shutil.copytree(vitto.state_folder, tmp_path / "copy")
+    opened = partial(Projections, folder, None, saved.state.defaults, saved.index.embedder, lambda name: {})
+    opened().close()  # as when Kafka doesn't answer
+    with closing(opened()) as projections:
+        projections.belong_to(vitto._keys if is_ours else Keyring(b"another key"))
+        assert (projections.is_new, projections.state.knows(AGENT)) == (not is_ours, is_ours)
 
 
 def test_after_a_change_of_the_embedding_model_no_old_vector_is_used(vitto, monkeypatch):

@@ -18,7 +18,11 @@ CallTool = Callable[[Any, str, dict[str, Any]], Awaitable[Any]]
 _INSTRUCTIONS = "Call get_context before you work on a task, and report_task when it is done."
 
 
-def mcp_server(list_tools: ListTools, call_tool: CallTool) -> Server[Any]:
+def mcp_server(
+    list_tools: ListTools, call_tool: CallTool, schema_of: Callable[[str], dict[str, Any] | None] | None = None
+) -> Server[Any]:
+    """Without `schema_of`, a call over HTTP lists all tools to check its headers against its own."""
+
     async def on_list_tools(context: Any, _: object) -> types.ListToolsResult:
         views = await list_tools(context.request)
         tools = [types.Tool(name=v.name, description=v.description, input_schema=v.input_schema) for v in views]
@@ -38,6 +42,7 @@ def mcp_server(list_tools: ListTools, call_tool: CallTool) -> Server[Any]:
         "vitto",
         version=version("vitto"),
         instructions=_INSTRUCTIONS,
+        get_tool_input_schema=schema_of,
         on_list_tools=on_list_tools,
         on_call_tool=on_call_tool,
     )

@@ -24,6 +24,7 @@ from vitto.schemas.keys import Keyring
 from vitto.settings import Settings
 from vitto.streams import lineage, topics
 from vitto.streams.app import Streams
+from vitto.streams.broker import POLL_SECONDS, Broker
 from vitto.streams.cluster import Cluster
 from vitto.streams.kafka import KafkaLog, connected
 
@@ -39,21 +40,28 @@ class Worker:
 
 @asynccontextmanager
 async def running(
-    settings: Settings, cluster: Cluster, embedder: Embedder, models: Models | None, plugins: Sequence[Plugin]
+    settings: Settings,
+    cluster: Cluster,
+    embedder: Embedder,
+    models: Models | None,
+    plugins: Sequence[Plugin],
+    broker: Broker | None = None,
 ) -> AsyncIterator[Worker]:
-    """A worker that has caught up with the ledger and joined the others."""
-    installation = await topics.prepare(cluster, None if settings.kafka else settings.input_retention_days)
-    for warning in installation.warnings:
-        logger.warning("%s", warning)
-    keys = installation.keys
+    """A worker that has caught up with the ledger and joined the others. It reads its state while `broker` starts."""
     streams = Streams(cluster, settings.data_dir / "faust")
     projections = Projections(
-        settings.data_dir / "state", keys, settings.defaults, embedder, streams.table, _qdrant_server(settings)
+        settings.data_dir / "state", None, settings.defaults, embedder, streams.table, _qdrant_server(settings)
     )
-    state = projections.state
 
     async with AsyncExitStack() as stack:
         stack.callback(projections.close)
+        while broker and not broker.is_ready():
+            await asyncio.sleep(POLL_SECONDS)
+        installation = await topics.prepare(cluster, None if settings.kafka else settings.input_retention_days)
+        for warning in installation.warnings:
+            logger.warning("%s", warning)
+        projections.belong_to(keys := installation.keys)
+        state = projections.state
         log = await stack.enter_async_context(
             connected(cluster, installation.partitions, projections, settings.read_only)
         )

@@ -30,7 +30,7 @@ from vitto.settings import Settings
 
 def create_app(operations: Operations, settings: Settings) -> FastAPI:
     mcp = McpEndpoint(operations)
-    app = FastAPI(title="Vitto", version=version("vitto"), redoc_url=None, lifespan=lambda _: mcp.sessions.run())
+    app = FastAPI(title="Vitto", version=version("vitto"), redoc_url=None, lifespan=lambda _: mcp.serving())
     app.state.operations, app.state.tokens = operations, tokens(settings)
     routers = [history_routes.for_admins, history_routes.for_readers]
     routers += [routes.for_agents, routes.for_admins, routes.for_readers, routes.for_anyone]

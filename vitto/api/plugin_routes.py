@@ -58,7 +58,7 @@ def _router(route: Route, path: str) -> APIRouter:
 
 def _described(route: Route, in_path: list[str]) -> dict[str, Any]:
     """For OpenAPI, which can't tell the request's model from the function above."""
-    schema = route.view().input_schema
+    schema = route.view.input_schema
     fields, required = schema.get("properties", {}), schema.get("required", [])
     parameters = [
         {"name": name, "in": "path" if name in in_path else "query", "required": name in required, "schema": field}

@@ -92,7 +92,7 @@ class Operations(Part):
         return self._plugins.routes
 
     def tools(self, roles: Container[Role]) -> list[replies.ToolView]:
-        return [route.view() for route in self._plugins.tools.values() if route.role in roles]
+        return [route.view for route in self._plugins.tools.values() if route.role in roles]
 
     def tool(self, name: str) -> Route:
         return self._plugins.tool(name)

@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, get_args, get_type_hints
 
 from pydantic import BaseModel
@@ -38,6 +39,7 @@ class Route:
     request_type: type[BaseModel] = NoArguments
     reply_type: Any = Any
 
+    @cached_property
     def view(self) -> ToolView:
         schema = self.request_type.model_json_schema()
         schema = _inlined(schema, schema.pop("$defs", {}))

@@ -25,6 +25,7 @@ _NAMED_BY = {
     "tasks": "key",
     "seen": "identity",
     "wanted": "key",
+    "item_counts": "agent || '/' || status",
     "judgements": "digest",
     "erasures": "name",
     "letters": "key",

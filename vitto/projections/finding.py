@@ -46,10 +46,11 @@ async def neighbours(state: State, index: ItemIndex, agent: Agent, item: Item, q
 
 def _page(state: State, cosines: Mapping[str, float], query: PageQuery, now: int) -> Page[Match]:
     """The index only nominates: an item may have ended while the words were embedded."""
-    owned = state.store.owned(cosines)
-    page = page_of([owned[i] for i in cosines if i in owned and owned[i][1].status in ADMITTED], query)
+    statuses = dict(state.store.having("id, status", "items", "id", cosines))
+    page = page_of([item_id for item_id in cosines if statuses.get(item_id) in ADMITTED], query)
+    owned = state.store.owned(page.items)
     matches = [
         Match(item=item_view(state, state.agent(agent_id, now), item), similarity=cosines[item.id])
-        for agent_id, item in page.items
+        for agent_id, item in map(owned.__getitem__, page.items)
     ]
     return Page[Match](items=matches, total=page.total, next_cursor=page.next_cursor)

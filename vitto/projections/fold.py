@@ -149,7 +149,7 @@ class Fold:
                 changes.entries.append(entry)
             if item.author and item.author not in state.profiles:  # a blank agent changes no rule's result
                 state.put(state.agent(item.author, 0), Tally())
-        self._store.put_items(changes.items.values(), time)
+        self._store.put_items(changes.items.values(), stored, time)
         self._index.stock.update(statements)
 
     def _delete(self, agent: Agent, changes: _Changes) -> None:

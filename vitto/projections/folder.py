@@ -4,6 +4,7 @@ import logging
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +22,8 @@ from vitto.projections.store import LAYOUT, Store
 from vitto.schemas.keys import Keyring
 from vitto.schemas.policy import Defaults
 
+_NOT_OURS = "it is incomplete, or of another ledger or version"
+
 log = logging.getLogger(__name__)
 
 
@@ -37,40 +40,35 @@ class Projections:
     def __init__(
         self,
         folder: Path,
-        keys: Keyring,
+        keys: Keyring | None,
         defaults: Defaults,
         embedder: Embedder,
         new_table: NewTable,
         elsewhere: Elsewhere | None = None,
     ) -> None:
-        self._folder, self._keys, self._elsewhere = folder, keys, elsewhere
+        """Without `keys`, it only reads what is saved, and is of no use until `belong_to`."""
+        self._folder, self._elsewhere, self._given = folder, elsewhere, (defaults, embedder, new_table)
+        self._stamp, self._mark, self._opened = folder / "stamp", folder / "scrubbed", ExitStack()
         index = elsewhere.name if elsewhere else "qdrant"
-        stamp = f"layout {LAYOUT}, model {embeddings.MODEL}, index {index}, ledger {keys.digest('stamp')}\n".encode()
-        stamp_file, self._mark = folder / "stamp", folder / "scrubbed"
-        is_ours = all((folder / name).exists() for name in ("stamp", "state.sqlite", *[index] * (not elsewhere)))
-        fault = (
-            None
-            if is_ours and stamp_file.read_bytes() == stamp
-            else "it is incomplete, or of another ledger or version"
-        )
-        if fault is None:
-            stamp_file.unlink()  # so that damage which crashes the process is found too
-            try:
-                self._open(defaults, embedder, new_table, afresh=False)
-            except KeyboardInterrupt, UnavailableError:
-                stamp_file.write_bytes(stamp)
-                raise
-            except BaseException as error:  # Qdrant's panics are no `Exception`
-                fault = f"it is damaged ({error})"
+        self._version = f"layout {LAYOUT}, model {embeddings.MODEL}, index {index}, ledger ".encode()
+        self._fault = self._open_saved()
+        if keys is not None:
+            self.belong_to(keys)
+
+    def belong_to(self, keys: Keyring) -> None:
+        """Keeps what was saved only if it is of the ledger that has these keys."""
+        self._keys, stamp = keys, self._version + f"{keys.digest('stamp')}\n".encode()
+        fault = self._fault or (None if self._stamp.read_bytes() == stamp else _NOT_OURS)
         self.is_new = fault is not None
         if fault is not None:
-            if folder.exists():
-                log.warning("%s is rebuilt from the ledger, because %s.", folder, fault)
-                shutil.rmtree(folder)
-            folder.mkdir(parents=True)
-            self._open(defaults, embedder, new_table, afresh=True)
-        shutil.rmtree(folder / "scratch", ignore_errors=True)
-        stamp_file.write_bytes(stamp)
+            self.close()
+            if self._folder.exists():
+                log.warning("%s is rebuilt from the ledger, because %s.", self._folder, fault)
+                shutil.rmtree(self._folder)
+            self._folder.mkdir(parents=True)
+            self._open(afresh=True)
+            self._stamp.write_bytes(stamp)
+        shutil.rmtree(self._folder / "scratch", ignore_errors=True)
 
     def save(self) -> None:
         self.index.qdrant.flush()
@@ -78,8 +76,7 @@ class Projections:
 
     def close(self) -> None:
         """Saves nothing: after a fault, what is in memory may be half of a commit."""
-        self.index.qdrant.close()
-        self.state.store.close()
+        self._opened.close()
 
     @property
     def needs_scrubbing(self) -> bool:
@@ -117,15 +114,33 @@ class Projections:
     def _erasures(self) -> bytes:
         return str(sum(head.erasures for head in self.state.heads.values())).encode()
 
-    def _open(self, defaults: Defaults, embedder: Embedder, new_table: NewTable, afresh: bool) -> None:
-        with ExitStack() as opened:
+    def _open_saved(self) -> str | None:
+        """Returns why it can't be used, if it can't."""
+        names = "stamp", "state.sqlite", *["qdrant"] * (not self._elsewhere)
+        is_whole = all((self._folder / name).exists() for name in names)
+        if not (is_whole and (stamp := self._stamp.read_bytes()).startswith(self._version)):
+            return _NOT_OURS
+        self._stamp.unlink()  # so that damage which crashes the process is found too
+        try:
+            self._open(afresh=False)
+        except KeyboardInterrupt, UnavailableError:
+            self._stamp.write_bytes(stamp)
+            raise
+        except BaseException as error:  # Qdrant's panics are no `Exception`
+            return f"it is damaged ({error})"
+        self._stamp.write_bytes(stamp)
+        return None
+
+    def _open(self, afresh: bool) -> None:
+        defaults, embedder, new_table = self._given
+        with ExitStack() as opened, ThreadPoolExecutor(1, "check") as beside:
             store = opened.enter_context(closing(Store(self._folder / "state.sqlite")))
-            if (verdict := store.db.execute("pragma quick_check(1)").fetchone()[0]) != "ok":
-                raise sqlite3.DatabaseError(verdict)
+            checked = beside.submit(store.check)
             self.state = State(store, defaults, new_table)
+            checked.result()
             qdrant = self._elsewhere.open(afresh) if self._elsewhere else EdgeIndex(self._folder / "qdrant")
             self.index = ItemIndex(self.state, opened.enter_context(closing(qdrant)), embedder)
             if self.index.lacks_points():
                 raise sqlite3.DatabaseError("the index has fewer items than the store")
             self.fold = Fold(self.state, self.index)
-            opened.pop_all()
+            self._opened = opened.pop_all()

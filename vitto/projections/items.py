@@ -7,19 +7,15 @@ from vitto.curation.agent import Agent
 from vitto.curation.review import can_undo
 from vitto.curation.training import awaits_validation
 from vitto.formats.chat import step_message
-from vitto.projections import effects, shelves
+from vitto.projections import effects, listing, shelves
 from vitto.projections.pages import Number, read_cursor, slice_of, write_cursor
 from vitto.projections.state import State
-from vitto.projections.store import Store, unpack_body, unpack_item
+from vitto.projections.store import Store
 from vitto.schemas.content import Text
 from vitto.schemas.costs import DOLLAR
 from vitto.schemas.items import SELF_LEARNED, Item, Judgement, Reason
-from vitto.schemas.records import encode
 from vitto.schemas.replies import Conflict, ItemView, Page, RulingView, VerdictView
 from vitto.schemas.requests import ItemQuery, PageQuery
-
-_KEPT = "review", "active", "retired"
-_IS_KEPT = f"status in {_KEPT}"  # SQLite uses `items_kept` only for a query that repeats its condition
 
 
 def reason_for(agent: Agent, item: Item) -> Reason | None:
@@ -88,36 +84,16 @@ def list_items(state: State, query: ItemQuery, now: int) -> Page[ItemView]:
 
     `q` matches any part of the text, whatever its letter case.
     """
-    db = state.store.db
-    filters = {"status": query.status, "kind": query.kind, "source": query.source, "scope": query.scope}
-    where = " and ".join([f"{column} = ?" for column, value in filters.items() if value] + ["status != 'erased'"])
-    values: list[object] = [value for value in filters.values() if value]
-    if query.agent_id:
-        where += " and (agent = ? or id in (select id from shelved where holder in (select value from json_each(?))))"
-        values += [query.agent_id, encode(holders_reaching(state, state.agent(query.agent_id, now))).decode()]
-    elif query.status in _KEPT:
-        where += f" and {_IS_KEPT}"
-    elif query.status:  # naming every agent lets it use `items_in_order`
-        where += " and agent in (select value from json_each(?))"
-        values.append(encode(list(state.profiles)).decode())
-    if query.q:
-        where += " and exists (select 1 from content where key = text and mentions(body, ?))"
-        values.append(query.q.casefold())
-        db.create_function("mentions", 2, _mentions, deterministic=True)
-    (total,) = db.execute(f"select count(*) from items where {where}", values).fetchone()
-    if query.cursor:
-        where += " and (created_at, serial, id) < (?, ?, ?)"
-        values += read_cursor(query.cursor, tuple[Number, Number, str])
-    rows = db.execute(
-        f"select agent, item from items where {where} order by created_at desc, serial desc, id desc limit ?",
-        [*values, query.limit + 1],
-    ).fetchall()
-    page = [(agent_id, unpack_item(item)) for agent_id, item in rows[: query.limit]]
-    last = page[-1][1] if len(rows) > query.limit else None
+    holders = holders_reaching(state, state.agent(query.agent_id, now)) if query.agent_id else []
+    below = read_cursor(query.cursor, tuple[Number, Number, str]) if query.cursor else None
+    found, total = listing.newest(state.store.db, query, holders, below, query.limit + 1)
+    ids = [item_id for _, _, item_id in found[: query.limit]]
+    owned = state.store.owned(ids)
+    agents = {agent_id: state.agent(agent_id, now) for agent_id in {agent_id for agent_id, _ in owned.values()}}
     return Page[ItemView](
-        items=[item_view(state, state.agent(agent_id, now), item) for agent_id, item in page],
+        items=[item_view(state, agents[agent_id], item) for agent_id, item in map(owned.__getitem__, ids)],
         total=total,
-        next_cursor=last and write_cursor((last.created_at, last.serial, last.id)),
+        next_cursor=write_cursor(found[query.limit - 1]) if len(found) > query.limit else None,
     )
 
 
@@ -132,7 +108,7 @@ def validation_candidates(state: State, agent: Agent, query: PageQuery) -> Page[
 def review_queue(state: State, agents: list[Agent], query: PageQuery, quarantined: bool = False) -> Page[ItemView]:
     """The items in review and the guard's suspects, oldest first. `quarantined`: only what the guard put there."""
     by_id = {agent.id: agent for agent in agents}
-    rows = state.store.db.execute(f"select agent, id from items where status = 'review' and {_IS_KEPT}")
+    rows = state.store.db.execute(f"select agent, id from items where status = 'review' and {listing.IS_KEPT}")
     held = [(by_id[agent_id], item_id) for agent_id, item_id in rows if agent_id in by_id]
     held += [(agent, item_id) for agent in agents for item_id in agent.suspects]
     found = [
@@ -163,8 +139,3 @@ def _ruling_view(item: Item) -> RulingView | None:
         return None
     time = datetime.fromtimestamp(ruling.time / 1000, UTC)
     return RulingView(decision=ruling.decision, reviewer=ruling.reviewer, time=time, can_undo=can_undo(item))
-
-
-def _mentions(body: bytes, words: str) -> bool:
-    text = body and unpack_body(body)
-    return isinstance(text, Text) and (words in text.prompt.casefold() or words in text.output.casefold())

@@ -4,7 +4,9 @@ Writes gather in one transaction until `commit`, so the file is always the fold 
 """
 
 import sqlite3
+from collections import Counter
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ from vitto.schemas.facts import EventReceived, VerdictRecorded
 from vitto.schemas.items import LIVE, SELF_LEARNED, Item, Judgement, TaskRecord
 from vitto.schemas.records import encode, pack
 
-LAYOUT = 5
+LAYOUT = 6
 """Raise it with any change to what is saved. State of another layout is rebuilt from the ledger."""
 
 
@@ -48,6 +50,12 @@ create index if not exists items_in_order on items(agent, status, created_at, se
 -- For lists over all agents. It leaves out the pool, whose rows come and go with the traffic.
 create index if not exists items_kept on items(status, created_at, serial, id, kind, source, scope, agent)
     where status in ('review', 'active', 'retired');
+create index if not exists items_stated on items(kind, status, created_at, serial, source, scope, agent)
+    where kind != 'example';
+-- So that a list needn't count its rows. The scope is '' where an item has none.
+create table if not exists item_counts(
+    agent, status, kind, source, scope, count, primary key(agent, status, kind, source, scope)
+) without rowid;
 create table if not exists learned(id primary key, agent, time) without rowid;
 create table if not exists bans(id primary key, agent) without rowid;
 create index if not exists bans_by_agent on bans(agent);
@@ -119,6 +127,12 @@ class Store:
         db.execute("begin")
         db.execute("select count(*) from main.saved").fetchone()
         return db
+
+    def check(self) -> None:
+        """Raises `sqlite3.DatabaseError` if the file is damaged. It reads all of it, and may run on any thread."""
+        with closing(self.snapshot()) as db:
+            if (verdict := db.execute("pragma quick_check(1)").fetchone()[0]) != "ok":
+                raise sqlite3.DatabaseError(verdict)
 
     def rewrite(self) -> bool:
         """Leaves no byte of a deleted row in the file or its log, as even `secure_delete` does. It must be committed.
@@ -201,14 +215,21 @@ class Store:
         )
         return (unpack_item(item) for (item,) in self.db.execute(query, [agent_id]))
 
-    def put_items(self, items: Collection[tuple[str, Item]], time: int) -> None:
+    def put_items(self, items: Collection[tuple[str, Item]], stored: Mapping[str, Item], time: int) -> None:
+        """`stored` has those that are replaced."""
+        counts = Counter([_group(agent, item) for agent, item in items])
+        counts.subtract([_group(agent, stored[item.id]) for agent, item in items if item.id in stored])
+        self.db.executemany(
+            "insert into item_counts values (?, ?, ?, ?, ?, ?6) on conflict do update set count = count + ?6",
+            [(*group, count) for group, count in counts.items() if count],
+        )
         self.db.executemany(
             "replace into items values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
                 (
                     i.id,
                     agent,
-                    "erased" if i.reason == "erased" else i.status,
+                    _listed_status(i),
                     i.kind,
                     i.source,
                     i.scope,
@@ -311,6 +332,14 @@ class Store:
             return ()
         query = f"select {columns} from {table} where {key} in (select value from json_each(?))"
         return self.db.execute(query, [encode(list(values)).decode()])
+
+
+def _listed_status(item: Item) -> str:
+    return "erased" if item.reason == "erased" else item.status
+
+
+def _group(agent_id: str, item: Item) -> tuple[str, ...]:
+    return agent_id, _listed_status(item), item.kind, item.source, item.scope or ""
 
 
 def _number(key: str) -> int:

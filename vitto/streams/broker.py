@@ -21,9 +21,10 @@ from vitto.errors import SetupError
 from vitto.streams import supervisor
 from vitto.streams.ports import HOST, free_port_pair, require_port_pair
 
-__all__ = ["built_in_broker", "free_port_pair"]
+__all__ = ["Broker", "built_in_broker", "free_port_pair", "launched_broker"]
 
 START_SECONDS = 180
+POLL_SECONDS = 0.05
 
 # Java runs in the folder and sees only these names, so no path needs escaping in a properties file.
 DATA = "data"
@@ -82,9 +83,41 @@ JAVA_OPTIONS = [
 FOREIGN_JAVA_OPTIONS = {"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"}
 
 
+class Broker:
+    """One that has been launched, and may not serve yet."""
+
+    def __init__(self, kafka: subprocess.Popen[bytes], folder: Path, port: int) -> None:
+        self.address = f"{HOST}:{port}"
+        self._kafka, self._folder, self._port = kafka, folder, port
+        self._deadline = time.monotonic() + START_SECONDS
+
+    def is_ready(self) -> bool:
+        """Whether topics can be created. Raises `SetupError` once it is clear that they never can."""
+        if _serves(self._folder, self._port):
+            return True
+        if (status := self._kafka.poll()) is not None:
+            require_port_pair(self._port)  # another program may have taken one since the first check
+            raise _failure(self._folder, f"stopped while starting, with exit status {status}")
+        if time.monotonic() > self._deadline:
+            raise _failure(self._folder, f"was not ready after {START_SECONDS} seconds")
+        return False
+
+    def wait(self) -> None:
+        while not self.is_ready():
+            time.sleep(POLL_SECONDS)
+
+
 @contextmanager
 def built_in_broker(folder: Path, port: int) -> Iterator[str]:
-    """Runs Kafka on `port` and the next, and yields its address once topics can be created.
+    """Like `launched_broker`, but yields its address once it is ready."""
+    with launched_broker(folder, port) as broker:
+        broker.wait()
+        yield broker.address
+
+
+@contextmanager
+def launched_broker(folder: Path, port: int) -> Iterator[Broker]:
+    """Runs Kafka on `port` and the next.
 
     Kafka stops when the block ends or this process dies. Its data stays in `folder` for the next start,
     which may use another port. Raises `SetupError` if it cannot start.
@@ -101,13 +134,12 @@ def built_in_broker(folder: Path, port: int) -> Iterator[str]:
                 _format(folder, port, jars, lock)
             _configure(folder, port, DATA)
             kafka = stack.enter_context(_java(folder, jars, lock, "kafka.Kafka", PROPERTIES))
-            _await_service(kafka, folder, port)
         except OSError as error:
             raise SetupError(
                 f"The built-in Kafka cannot use the folder {folder}: {error}. "
                 "Make it writable and check the disk's free space, or choose another data folder."
             ) from error
-        yield f"{HOST}:{port}"
+        yield Broker(kafka, folder, port)
 
 
 @contextmanager
@@ -195,17 +227,6 @@ def _java(folder: Path, jars: list[Path], lock: int, *program: str) -> Iterator[
     finally:
         # A byte rather than just a close: a forked child may hold a copy of the pipe.
         process.communicate(b"\n")
-
-
-def _await_service(kafka: subprocess.Popen[bytes], folder: Path, port: int) -> None:
-    deadline = time.monotonic() + START_SECONDS
-    while not _serves(folder, port):
-        if kafka.poll() is not None:
-            require_port_pair(port)  # another program may have taken one since the first check
-            raise _failure(folder, f"stopped while starting, with exit status {kafka.returncode}")
-        if time.monotonic() > deadline:
-            raise _failure(folder, f"was not ready after {START_SECONDS} seconds")
-        time.sleep(0.05)
 
 
 def _serves(folder: Path, port: int) -> bool:

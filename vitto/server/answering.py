@@ -1,4 +1,4 @@
-"""Runs a worker and its HTTP interface, with the built-in Kafka if no other is set."""
+"""Runs the worker and answers HTTP, until there is a reason to stop."""
 
 import asyncio
 import errno
@@ -8,89 +8,54 @@ import os
 import signal
 import socket
 import sqlite3
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 
 import uvicorn
 import uvloop
-from filelock import FileLock, Timeout
 from sse_starlette.sse import AppStatus
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vitto.adapters.embeddings import Embedder
-from vitto.adapters.models import Models
 from vitto.agents import worker
 from vitto.agents.calls import configured_models
-from vitto.api.access import is_loopback, tokens
 from vitto.api.app import create_app
 from vitto.api.problems import problem
 from vitto.errors import SetupError
 from vitto.plugins import Plugin
-from vitto.plugins.built_in import BUILT_IN
-from vitto.plugins.discovery import installed, registered
+from vitto.server import WhenReady
 from vitto.settings import Settings
-from vitto.streams import restoring
 from vitto.streams.app import end
-from vitto.streams.broker import built_in_broker
+from vitto.streams.broker import Broker
 from vitto.streams.cluster import Cluster
-
-WhenReady = Callable[[str], Awaitable[None]]
-"""Gets the server's URL. The server stops when it returns."""
 
 _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 logger = logging.getLogger(__name__)
 
 
-async def _for_ever(url: str) -> None:
-    logger.info("Vitto is ready at %s", url)
-    await asyncio.Future()
-
-
-def serve(
+def run(
     settings: Settings,
-    host: str = "127.0.0.1",
-    port: int = 3003,
-    plugins: Sequence[Plugin] = (),
-    when_ready: WhenReady = _for_ever,
+    servers: str,
+    broker: Broker | None,
+    plugins: Sequence[Plugin],
+    listener: socket.socket,
+    when_ready: WhenReady,
 ) -> None:
-    """Returns after SIGINT or SIGTERM. Raises `SetupError` if it can't start, and any fault of the worker."""
-    if not is_loopback(host) and not tokens(settings):
-        raise SetupError(f"Anyone who reaches {host} could read and teach your agents. Set VITTO_ADMIN_TOKEN first.")
-    plugins = registered([*installed(), *plugins])
-    if others := [plugin.id for plugin in plugins if type(plugin) not in BUILT_IN]:
-        logger.info("Plugins: %s", ", ".join(others))
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt, asyncio.CancelledError), ExitStack() as stack:
-        stack.enter_context(_claim(settings.data_dir))
-        listener = stack.enter_context(_listen(host, port))
-        models, embedder = configured_models(settings), Embedder()
-        logger.info("%s", _about_the_judge(settings))
-        cluster = _kafka(settings, stack)
-        logger.info("Kafka is at %s, and the data is in %s", cluster.servers, settings.data_dir)
-        try:
-            uvloop.run(_run(settings, cluster, embedder, models, plugins, listener, when_ready))
-        except Exception as error:
-            if (cause := _disk_fault(error)) is None:
-                raise
-            raise SetupError(
-                f"The disk that holds {settings.data_dir} is full, or failing: {cause}. Make room, and start Vitto "
-                "again. All that it confirmed is in Kafka."
-            ) from None
-
-
-def restore(settings: Settings, archive: Path) -> None:
-    """Into the Kafka that `serve` would use."""
-    header = restoring.check(archive)
-    with ExitStack() as stack:
-        stack.enter_context(_claim(settings.data_dir))
-        uvloop.run(restoring.restore(_kafka(settings, stack), archive, header))
-
-
-def _kafka(settings: Settings, stack: ExitStack) -> Cluster:
-    built_in = built_in_broker(settings.data_dir / "kafka", settings.kafka_port)
-    return Cluster.of(settings, settings.kafka or stack.enter_context(built_in))
+    """`broker` may still be starting."""
+    models, embedder, cluster = configured_models(settings), Embedder(), Cluster.of(settings, servers)
+    logger.info("%s", _about_the_judge(settings))
+    logger.info("Kafka is at %s, and the data is in %s", cluster.servers, settings.data_dir)
+    starting = worker.running(settings, cluster, embedder, models, plugins, broker)
+    try:
+        uvloop.run(_run(starting, settings, cluster, listener, when_ready))
+    except Exception as error:
+        if (cause := _disk_fault(error)) is None:
+            raise
+        raise SetupError(
+            f"The disk that holds {settings.data_dir} is full, or failing: {cause}. Make room, and start Vitto "
+            "again. All that it confirmed is in Kafka."
+        ) from None
 
 
 def _about_the_judge(settings: Settings) -> str:
@@ -151,11 +116,9 @@ class _Http(uvicorn.Server):
 
 
 async def _run(
+    starting: AbstractAsyncContextManager[worker.Worker],
     settings: Settings,
     cluster: Cluster,
-    embedder: Embedder,
-    models: Models | None,
-    plugins: Sequence[Plugin],
     listener: socket.socket,
     when_ready: WhenReady,
 ) -> None:
@@ -166,7 +129,7 @@ async def _run(
 
     failure = None
     try:
-        async with worker.running(settings, cluster, embedder, models, plugins) as running:
+        async with starting as running:
             failure = await _answer(running, settings, listener, when_ready)
     except asyncio.CancelledError:
         # Not always a signal: an aiokafka consumer raises this if it is closed while Kafka is away.
@@ -185,7 +148,6 @@ async def _answer(
 ) -> BaseException | None:
     """Answers HTTP until there is a reason to stop, and returns that reason if it is a failure."""
     gc.freeze()  # what is loaded by now lasts, and needn't be walked again
-    gc.set_threshold(100_000)  # a batch makes that many objects, and frees them itself
     app = create_app(running.operations, settings)
     app.add_middleware(_minding_the_stop, running.fault)
     http = _Http(uvicorn.Config(app, log_config=None, access_log=False, lifespan="on", timeout_graceful_shutdown=2))
@@ -211,31 +173,3 @@ async def _watch_broker(settings: Settings) -> None:
             log = settings.data_dir / "kafka" / "broker.log"
             raise SetupError(f"The built-in Kafka has stopped. See {log}, and start Vitto again.") from None
         connection.close()
-
-
-@contextmanager
-def _claim(folder: Path) -> Iterator[None]:
-    lock = FileLock(folder / "lock", blocking=False)
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise SetupError(
-            f"Another Vitto is already running on the folder {folder}. Stop it, or give this one its own "
-            "VITTO_DATA_DIR."
-        ) from None
-    except OSError as error:
-        raise SetupError(f"The folder {folder} can't be used: {error.strerror}. Set VITTO_DATA_DIR.") from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise SetupError(
-            f"Vitto can't listen on port {port} of {host}: {error.strerror}. Stop what uses it, or pass another --port."
-        ) from None

@@ -1,0 +1,1 @@
+"""Times each feature through the interface that users call, at two sizes, with no model."""
