@@ -17,7 +17,7 @@ def erase(erasure: Erasure, state: State, keys: Keyring, draft_of: Callable[[str
     """`draft_of` gives None for an agent of another partition. Each item leaves a husk, which bans its text."""
     if erasure.kind == "agent" and erasure.agent_id and (draft := draft_of(erasure.agent_id)):
         draft.record(AgentDeleted())
-    reached = erasures.reach(state.store, erasure)
+    reached = erasures.reach(state.store, state.corpora, erasure, draft_of)
     for agent_id, item in reached.values():
         if draft := draft_of(agent_id):
             digest, text = item.digest, draft.text(item)

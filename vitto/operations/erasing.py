@@ -39,6 +39,6 @@ class Erasing(Part):
             source_name(topic, p): span.stop for topic, its in spans.items() for p, span in its.items() if span.stop
         }
         erasure = Erasure(kind, name or "", self._log.now(), ends, agent_id)
-        count = len(erasures.reach(self._store, erasure))
+        count = len(erasures.reach(self._store, self._state.corpora, erasure))
         await self._log.broadcast(Erase(erasure))
         return replies.Erased(erased=count)

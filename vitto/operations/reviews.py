@@ -37,22 +37,27 @@ class Reviews(Part):
         """One that can't be decided holds up no other. Each agent's take effect together."""
         await self._log.catch_up()
         reviewer, result = request.reviewer or ANONYMOUS, replies.Reviewed(items=[], refused=[])
-        by_agent = defaultdict[str, list[Review]](list)
+        by_agent = defaultdict[str, list[Review | Undo]](list)
         for item_id in dict.fromkeys(request.ids):
             try:
-                if request.decision == "undo":
-                    result.items.append(await self._undo(item_id, reviewer))
-                else:
-                    command = await self._command(item_id, request.decision == "approve", reviewer)
-                    by_agent[command.agent_id].append(command)
+                if request.decision != "undo":
+                    command: Review | Undo = await self._command(item_id, request.decision == "approve", reviewer)
+                elif (command := await self._undoing(item_id, reviewer)).revision is not None:
+                    # It rests on a search for twins, which the next one must repeat with this one back in.
+                    result.items.append(await self._undo(item_id, reviewer, command))
+                    continue
+                by_agent[command.agent_id].append(command)
             except (NotFoundError, ConflictError) as error:
                 result.refused.append(replies.Undecided(id=item_id, error=str(error)))
         for commands in by_agent.values():
             await self._log.submit(*commands)
             for command in commands:
                 try:
-                    result.items.append(await self._decided(command))
-                except ConflictError as error:
+                    if isinstance(command, Review):
+                        result.items.append(await self._decided(command))
+                    else:
+                        result.items.append(await self._undone(command) or await self._undo(command.item_id, reviewer))
+                except (NotFoundError, ConflictError) as error:
                     result.refused.append(replies.Undecided(id=command.item_id, error=str(error)))
         return result
 
@@ -82,26 +87,35 @@ class Reviews(Part):
             raise ConflictError(f"The item has changed meanwhile, and is {view.status}.")
         return view
 
-    async def _undo(self, item_id: str, reviewer: str) -> replies.ItemView:
-        """A self-learned example comes back only if no twin has taken its place."""
+    async def _undo(self, item_id: str, reviewer: str, command: Undo | None = None) -> replies.ItemView:
+        """`command` is for the first try, if it is at hand."""
         for _ in range(_TRIES):
-            agent, item = self._state.known_item(item_id, self._log.now())
-            if not (item.ruling and item.ruling.before and can_undo(item)):
-                raise ConflictError("The item has no decision to undo, or has changed since.")
-            before, revision = item.ruling.before, None
-            rivals = [twin for twin in [agent.corpus.with_text(before.digest)] if twin and twin.status != "candidate"]
-            if item.banned and before.unvouched and before.status in ADMITTED:
-                revision = agent.profile.revision
-                rivals += [twin for twin, _ in await twins.near(agent, before, self._index, self._store)]
-            if rival := next((rival for rival in rivals if rival.id != item.id), None):
-                raise ConflictError(f"The item {rival.id} has taken its place. Reject that one first.")
-            await self._log.submit(
-                Undo(agent.id, item.id, item.ruling.time, reviewer, item.origin or item.id, revision)
-            )
-            if (view := self._view(item_id)).review and view.review.decision == "undo":
-                await People(*self._wiring).contest(agent.id, item_id)
-                return self._view(item_id)
+            await self._log.submit(command := command or await self._undoing(item_id, reviewer))
+            if view := await self._undone(command):
+                return view
+            command = None
         raise ConflictError("The agent's examples kept changing meanwhile. Try again.")
+
+    async def _undoing(self, item_id: str, reviewer: str) -> Undo:
+        """A self-learned example comes back only if no twin has taken its place."""
+        agent, item = self._state.known_item(item_id, self._log.now())
+        if not (item.ruling and item.ruling.before and can_undo(item)):
+            raise ConflictError("The item has no decision to undo, or has changed since.")
+        before, revision = item.ruling.before, None
+        rivals = [twin for twin in [agent.corpus.with_text(before.digest)] if twin and twin.status != "candidate"]
+        if item.banned and before.unvouched and before.status in ADMITTED:
+            revision = agent.profile.revision
+            rivals += [twin for twin, _ in await twins.near(agent, before, self._index, self._store)]
+        if rival := next((rival for rival in rivals if rival.id != item.id), None):
+            raise ConflictError(f"The item {rival.id} has taken its place. Reject that one first.")
+        return Undo(agent.id, item.id, item.ruling.time, reviewer, item.origin or item.id, revision)
+
+    async def _undone(self, command: Undo) -> replies.ItemView | None:
+        """None if the command came to nothing."""
+        if not ((review := self._view(command.item_id).review) and review.decision == "undo"):
+            return None
+        await People(*self._wiring).contest(command.agent_id, command.item_id)
+        return self._view(command.item_id)
 
     def _edit(self, agent: Agent, item: Item, output: str) -> tuple[Text, str]:
         if item.kind != "example":

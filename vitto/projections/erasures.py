@@ -1,9 +1,10 @@
 """What an erasure reaches, and how it leaves the store. Each function that deletes returns the content to release."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import msgspec
 
+from vitto.curation.corpus import Corpus
 from vitto.curation.statements import kin
 from vitto.curation.windows import HOUR
 from vitto.projections.store import Store, unpack_item, unpack_judgement
@@ -16,6 +17,11 @@ Owned = dict[str, tuple[str, Item]]
 
 _unpack = msgspec.msgpack.Decoder(Erasure).decode
 _MATCHES = "partition = ?1 and (about = ?2 or subject = ?2 or author = ?2 or agent = ?3)"
+_RETIRED_OR_PATTERN = (
+    "id in (select id from items where agent = ?1 and status = 'retired' union all "
+    "select id from items indexed by items_stated "
+    "where kind != 'example' and kind = 'pattern' and status != 'rejected' and agent = ?1)"
+)
 _BY_ITEM = ("verdicts", "stories")
 _BY_EXAMPLE = ("served", "usage")  # other partitions write those of a statement too, in any order
 
@@ -30,10 +36,13 @@ def covering(store: Store, traces: Sequence[Trace]) -> list[Erasure | None]:
     return [next((e for name in t.names for e in known.get(name, ()) if e.covers(t)), None) for t in traces]
 
 
-def reach(store: Store, erasure: Erasure) -> Owned:
+def reach(
+    store: Store, corpora: Mapping[str, Corpus], erasure: Erasure, is_wanted: Callable[[str], object] = lambda _: True
+) -> Owned:
     """The items that it names, the self-learned ones with their very text, and the patterns drawn from any.
 
-    Of a deleted agent, only the skills: all else goes with its corpus.
+    Of a deleted agent, only the skills: all else goes with its corpus. `is_wanted` picks the agents whose items
+    are searched for texts and patterns.
     """
     if erasure.kind == "agent":
         return {
@@ -47,8 +56,10 @@ def reach(store: Store, erasure: Erasure) -> Owned:
     digests = {(agent_id, item.digest) for agent_id, item in found.values()} | set(
         originals(store, erasure, found).values()
     )
-    for agent_id in {agent_id for agent_id, _ in digests}:
-        others = _where(store, "agent = ? and status in ('candidate', 'review', 'active', 'retired')", agent_id)
+    for agent_id in filter(is_wanted, {agent_id for agent_id, _ in digests}):
+        live = (corpora[agent_id].with_text(digest) for owner, digest in digests if owner == agent_id)
+        others = {item.id: (agent_id, item) for item in live if item}
+        others |= _where(store, _RETIRED_OR_PATTERN, agent_id)
         others |= _where(store, "id in (select id from bans where agent = ?)", agent_id)
         others |= _where(store, "id in (select about from documents where agent = ?)", agent_id)
         found |= {i: o for i, o in others.items() if (agent_id, o[1].digest) in digests and o[1].source == SELF_LEARNED}
