@@ -174,9 +174,10 @@ def produce(servers, topic, events, partition=-1, **options):
     assert (client.flush(60), failures) == (0, [])
 
 
-def read_topic(servers, topic):
+def read_topic(servers, topic, isolation="read_committed"):
     """Every committed record that the topic holds now, in order within each partition."""
     options = {"bootstrap.servers": servers, "group.id": uuid.uuid4().hex, "enable.partition.eof": True, **QUIET}
+    options["isolation.level"] = isolation
     consumer = confluent_kafka.Consumer(options | {"enable.auto.commit": False, "fetch.wait.max.ms": 20})
     try:
         unread = set(consumer.list_topics(topic, 30).topics[topic].partitions)

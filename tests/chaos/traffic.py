@@ -10,9 +10,9 @@ from itertools import count
 from confluent_kafka import KafkaException
 
 from tests.chaos.callers import AbandonedError, Callers
-from tests.chaos.checker.sent import Record, Sent
+from tests.chaos.checker.sent import INPUTS, Record, Sent
 from tests.chaos.load import TASKS_A_STEP, Load, agent_policy
-from tests.harness import producer
+from tests.harness import producer, read_topic
 
 CLIENT = {"enable.idempotence": True, "linger.ms": 1, "reconnect.backoff.max.ms": 300}
 
@@ -52,12 +52,14 @@ class Traffic:
                 work.result()
             except AbandonedError as error:
                 unanswered.append(str(error))
+        _take_over(self._kafka)
+        self.sent.take_the_brokers_word(
+            *(_held(self._kafka, level) for level in ("read_uncommitted", "read_committed"))
+        )
         return unanswered
 
     def _send(self):
-        producers = [producer(self._kafka, **CLIENT, **{"transactional.id": name}) for name in ("one", "two")]
-        for client in producers:
-            client.init_transactions(_KAFKA_SECONDS)
+        producers = _take_over(self._kafka)
         agents, configured = map(agent_policy, count()), {}
         for number, step in enumerate(self._load.steps(self._finishing.is_set)):
             due = time.monotonic() + self._step_seconds
@@ -100,6 +102,18 @@ def deliver(client, events):
         send(*event)
     assert (client.flush(_KAFKA_SECONDS), errors) == (0, [])
     return records
+
+
+def _take_over(kafka):
+    """New producers, which return only once each transaction of those before them has its markers."""
+    producers = [producer(kafka, **CLIENT, **{"transactional.id": name}) for name in ("one", "two")]
+    for client in producers:
+        client.init_transactions(_KAFKA_SECONDS)
+    return producers
+
+
+def _held(kafka, isolation):
+    return {(topic, r.partition(), r.offset()) for topic in INPUTS for r in read_topic(kafka, topic, isolation)}
 
 
 def _write(client, events):

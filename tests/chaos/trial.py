@@ -66,6 +66,7 @@ def run(folder, options):
         **{f"faults: {kind}": times for kind, times in sorted(faults.done.items())},
         f"disks that fill up with {' or '.join({disk.error for disk in cluster.disks.values()})}": len(cluster.disks),
         **{f"exits on a full disk with status {status}": times for status, times in faults.statuses.items()},
+        "records whose transaction the broker ended otherwise than asked": traffic.sent.overruled,
         "freezes that caught a commit under way": faults.caught,
         **{f"calls on which the model {mood}": times for mood, times in sorted(provider.did.items())},
     }

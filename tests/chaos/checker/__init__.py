@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from tests.chaos.checker import delivery, endings, limits, money, people, statements, timing
 from tests.chaos.checker.answers import Answers, compare
 from tests.chaos.checker.ledger import Fold
-from tests.chaos.checker.sent import DECISIONS, OUTCOMES, SKILLS, TASKS, Record, Sent
+from tests.chaos.checker.sent import INPUTS, Record, Sent
 
 KINDS = {
     "lost": "something acknowledged had no effect",
@@ -99,7 +99,7 @@ def _met(evidence, fold, ended, fenced):
     judging = {"verdicts": fold.tally["judged"], "grants refused for lack of budget": budget["GrantRefused"]}
     return {
         "distinct events": counts["received"],
-        **{f"of them {topic}": topics[topic] for topic in (TASKS, OUTCOMES, DECISIONS, SKILLS)},
+        **{f"of them {topic}": topics[topic] for topic in INPUTS},
         "of them corrections": sum("correction" in record.value for record in events),
         "of them posted over HTTP": len(sent.posted),
         "of them traces": len(sent.traced),

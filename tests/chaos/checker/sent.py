@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 TASKS, OUTCOMES, DECISIONS, SKILLS = "task.completed", "outcome.reported", "decision.created", "skill.extracted"
+INPUTS = TASKS, OUTCOMES, DECISIONS, SKILLS
 
 DEFAULT_POLICY = {
     "acceptScore": 7,
@@ -65,6 +66,7 @@ class Review(NamedTuple):
 class Sent:
     committed: list[Record] = field(default_factory=list)
     aborted: list[Record] = field(default_factory=list)
+    overruled: int = 0  # the records whose transaction the broker ended otherwise than it was asked to
     posted: dict[tuple, dict] = field(default_factory=dict)  # the tasks that came over HTTP
     traced: dict[tuple, dict] = field(default_factory=dict)  # and those that came as spans
     configured: dict[str, dict] = field(default_factory=dict)
@@ -79,6 +81,18 @@ class Sent:
     disk_was_full_at: float = 0  # by the monotonic clock
     leaks: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)  # the replies that were neither a success nor a 503
+
+    def take_the_brokers_word(self, written, committed):
+        """Sorts the records by the positions that the broker has `written`, and of those has `committed`.
+
+        A marker names a producer and its epoch, and no transaction. So one that is repeated after a fault can end
+        that producer's next transaction. A record that the broker has lost stays as it was acknowledged.
+        """
+        meant, records = {record.position for record in self.committed}, self.committed + self.aborted
+        counting = committed | (meant - written)
+        self.committed = [record for record in records if record.position in counting]
+        self.aborted = [record for record in records if record.position not in counting]
+        self.overruled = len(meant ^ {record.position for record in self.committed})
 
     def policy(self, agent, replayed=False):
         own = self.configured.get(agent, {}).get("policy", {})
