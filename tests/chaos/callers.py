@@ -57,8 +57,11 @@ class Callers:
             request = {"decision": decision, "reviewer": f"reviewer-{next(self._reviewers)}"}
             self._sent.reviews[request["reviewer"]] = Review(agent, item_id, decision)
             response = self._try("POST", f"{TRAINING}/review/{item_id}", request, also=(404, 409))
-        if response and response.is_success and (ruling := response.json()["review"]):
-            self._sent.confirmed_reviews.add(ruling["reviewer"])
+        if response and response.is_success:
+            if ruling := response.json()["review"]:
+                self._sent.confirmed_reviews.add(ruling["reviewer"])
+            else:
+                self._sent.errors.append(f"the decision to {decision} {item_id} was confirmed with no ruling")
 
     def erase(self, request, agent, mark):
         self._insist("POST", f"{TRAINING}/erase", request)

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.events import (
@@ -247,3 +249,17 @@ def test_an_example_whose_approval_is_undone_gives_way_to_a_lesson(vitto):
     vitto.teach(AGENT, question(0), "The lesson.")
     vitto.review(item_id(vitto), "undo")
     assert outputs(vitto) == ["The lesson."]
+
+
+def test_a_rejection_that_a_failure_overtakes_is_refused(vitto, monkeypatch):
+    vitto.publish(TASKS, task(score=6))
+    submit = vitto.log.submit
+
+    async def overtaken(*commands):
+        await vitto.log.append(OUTCOMES, [json.dumps(outcome(success=False)).encode()])
+        await submit(*commands)
+
+    monkeypatch.setattr(vitto.log, "submit", overtaken)
+    with pytest.raises(ConflictError, match="changed meanwhile"):
+        vitto.review(item_id(vitto), "reject")
+    assert fate(vitto) == ("rejected", "failed")

@@ -52,7 +52,7 @@ class Reviews(Part):
             for command in commands:
                 try:
                     result.items.append(await self._decided(command))
-                except ConflictError as error:
+                except (NotFoundError, ConflictError) as error:
                     result.refused.append(replies.Undecided(id=command.item_id, error=str(error)))
         return result
 
@@ -78,7 +78,7 @@ class Reviews(Part):
     async def _decided(self, command: Review) -> replies.ItemView:
         await People(*self._wiring).contest(command.agent_id, command.item_id)
         view = self._view(command.item_id)
-        if not (view.approved if command.approve else view.status not in LIVE):
+        if not (view.approved if command.approve else view.review and view.review.decision == "reject"):
             raise ConflictError(f"The item has changed meanwhile, and is {view.status}.")
         return view
 
