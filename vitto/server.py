@@ -1,13 +1,10 @@
 """Runs a worker and its HTTP interface, with the built-in Kafka if no other is set."""
 
 import asyncio
-import errno
 import gc
 import logging
-import os
 import signal
 import socket
-import sqlite3
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -18,6 +15,7 @@ from filelock import FileLock, Timeout
 from sse_starlette.sse import AppStatus
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from vitto.adapters.disk import disk_fault
 from vitto.adapters.embeddings import Embedder
 from vitto.adapters.models import Models
 from vitto.agents import worker
@@ -37,8 +35,6 @@ from vitto.streams.cluster import Cluster
 
 WhenReady = Callable[[str], Awaitable[None]]
 """Gets the server's URL. The server stops when it returns."""
-
-_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 logger = logging.getLogger(__name__)
 
@@ -72,7 +68,7 @@ def serve(
         try:
             uvloop.run(_run(settings, cluster, embedder, models, plugins, listener, when_ready))
         except Exception as error:
-            if (cause := _disk_fault(error)) is None:
+            if (cause := disk_fault(error)) is None:
                 raise
             raise SetupError(
                 f"The disk that holds {settings.data_dir} is full, or failing: {cause}. Make room, and start Vitto "
@@ -99,18 +95,6 @@ def _about_the_judge(settings: Settings) -> str:
     return "No model is called, whatever keys are set. To turn the judge on, set VITTO_MODELS, as in gpt-4o-mini."
 
 
-def _disk_fault(error: BaseException | None) -> BaseException | None:
-    """The error behind this one that says that a file could not be written, if any. Qdrant's say so only in words."""
-    if error is None or getattr(error, "errno", None) in _NO_ROOM:
-        return error
-    if type(error) is Exception and any(os.strerror(code) in str(error) for code in _NO_ROOM):
-        return error
-    if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-        return error
-    behind = error.exceptions if isinstance(error, BaseExceptionGroup) else [error.__cause__ or error.__context__]
-    return next(filter(None, map(_disk_fault, behind)), None)
-
-
 def _minding_the_stop(app: ASGIApp, fault: asyncio.Future[BaseException]) -> ASGIApp:
     """A request that meets a full disk stops the worker, since SQLite then drops all that was folded and not saved.
 
@@ -132,7 +116,7 @@ def _minding_the_stop(app: ASGIApp, fault: asyncio.Future[BaseException]) -> ASG
             if scope["type"] != "http" or not AppStatus.should_exit:
                 raise
         except Exception as error:
-            if _disk_fault(error) is None:
+            if disk_fault(error) is None:
                 raise
             if not fault.done():
                 fault.set_result(error)

@@ -84,8 +84,13 @@ class Cluster:
         worker.process = None
 
     def note_crash(self, worker):
-        last_words = "".join(worker.log.read_text(errors="replace").strip().splitlines()[-1:])
-        self.crashes.append(f"{worker.folder.name} exited with status {worker.process.returncode}: {last_words}")
+        self.crashes.append(
+            f"{worker.folder.name} exited with status {worker.process.returncode}: {last_words(worker)}"
+        )
+
+
+def last_words(worker):
+    return "".join(worker.log.read_text(errors="replace").strip().splitlines()[-1:])
 
 
 def is_ready(worker):

@@ -13,7 +13,7 @@ from math import inf
 import httpx
 
 from tests.chaos.aim import Aim
-from tests.chaos.cluster import START_SECONDS, is_ready
+from tests.chaos.cluster import START_SECONDS, is_ready, last_words
 from tests.chaos.disk import full
 from tests.chaos.provider import MOODS
 from tests.harness import eventually
@@ -147,7 +147,9 @@ class Faults:
             self._note_giving_up(victim)
 
     def _note_giving_up(self, victim):
-        if victim.process.returncode == 0:
+        """It must name the cause, unless it was we who ended it."""
+        status = victim.process.returncode
+        if status != -signal.SIGKILL and not (status == 1 and "is full, or failing" in last_words(victim)):
             self._cluster.note_crash(victim)
         victim.process = None
 

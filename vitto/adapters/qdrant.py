@@ -10,6 +10,7 @@ from uuid import UUID
 import qdrant_edge as edge
 
 from vitto.adapters import points as rows
+from vitto.adapters.disk import require_room
 from vitto.adapters.embeddings import DIMENSIONS, Array
 from vitto.adapters.points import DENSE, INDEXED, PAGE, WORDS, Among, Hit, Point, Stored
 
@@ -80,6 +81,7 @@ class EdgeIndex:
         self._successor = successor = _create(new)
         try:
             for records in self._scroll(True):
+                require_room(new)
                 successor.update(
                     edge.UpdateOperation.upsert_points([edge.Point(r.id, r.vector, r.payload) for r in records])
                 )
@@ -101,6 +103,7 @@ class EdgeIndex:
         self._shard.close()
 
     def _update(self, operation: edge.UpdateOperation) -> None:
+        require_room(self._folder)
         self._shard.update(operation)
         if self._successor is not None:
             self._successor.update(operation)
@@ -119,6 +122,7 @@ class EdgeIndex:
 
 def _create(folder: Path) -> edge.EdgeShard:
     folder.mkdir(parents=True)
+    require_room(folder)
     config = edge.EdgeConfig(
         vectors={DENSE: edge.EdgeVectorParams(DIMENSIONS, edge.Distance.Dot)},
         sparse_vectors={WORDS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},

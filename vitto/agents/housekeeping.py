@@ -31,6 +31,7 @@ async def keep_saved(projections: Projections) -> None:
     """Indexes ahead of the readers, who would otherwise do it, and saves what has been folded."""
     for seconds in count(INDEX_SECONDS, INDEX_SECONDS):
         await asyncio.sleep(INDEX_SECONDS)
+        projections.state.store.db.check()
         with suppress(UnavailableError):
             for agent_id in list(projections.index.outdated):
                 await projections.index.refresh(agent_id)

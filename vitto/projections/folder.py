@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from vitto.adapters import embeddings
+from vitto.adapters.disk import require_room
 from vitto.adapters.embeddings import Embedder
 from vitto.adapters.points import Index
 from vitto.adapters.qdrant import EdgeIndex
@@ -53,7 +54,9 @@ class Projections:
             if is_ours and stamp_file.read_bytes() == stamp
             else "it is incomplete, or of another ledger or version"
         )
+        shutil.rmtree(folder / "scratch", ignore_errors=True)
         if fault is None:
+            require_room(folder)  # here, where the lack of it can't pass for damage
             stamp_file.unlink()  # so that damage which crashes the process is found too
             try:
                 self._open(defaults, embedder, new_table, afresh=False)
@@ -69,7 +72,6 @@ class Projections:
                 shutil.rmtree(folder)
             folder.mkdir(parents=True)
             self._open(defaults, embedder, new_table, afresh=True)
-        shutil.rmtree(folder / "scratch", ignore_errors=True)
         stamp_file.write_bytes(stamp)
 
     def save(self) -> None:

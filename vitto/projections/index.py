@@ -68,7 +68,11 @@ class ItemIndex:
         async with self._locks[agent_id]:
             while rows := self._db.execute(query, [agent_id, _AT_ONCE]).fetchall():
                 item_ids = list(dict.fromkeys(item_id for _, item_id in rows))
-                await (self._statements(item_ids) if agent_id == STATEMENTS else self._examples(agent_id, item_ids))
+                try:
+                    await (self._statements(item_ids) if agent_id == STATEMENTS else self._examples(agent_id, item_ids))
+                except Exception as error:
+                    self._db.note(error)  # our caller may be a plugin, which could take it for a fault of its own
+                    raise
                 self._db.executemany("delete from unindexed where rowid = ?", [row[:1] for row in rows])
                 await asyncio.sleep(0)
             self.outdated.discard(agent_id)

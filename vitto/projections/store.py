@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from vitto.adapters.disk import Database
 from vitto.schemas.content import Body, Note, Text, Vector
 from vitto.schemas.facts import EventReceived, VerdictRecorded
 from vitto.schemas.items import LIVE, SELF_LEARNED, Item, Judgement, TaskRecord
@@ -94,7 +95,7 @@ create table if not exists boilerplate(agent, piece, primary key(agent, piece)) 
 
 class Store:
     def __init__(self, path: Path) -> None:
-        self.path, self.db = path, sqlite3.connect(path, check_same_thread=False)
+        self.path, self.db = path, Database(path, check_same_thread=False)
         self.behind: Store | None = None  # has the content that this one lacks
         try:
             self.db.executescript(_SCHEMA)

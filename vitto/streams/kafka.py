@@ -70,7 +70,7 @@ class KafkaLog:
     ) -> None:
         self.follower, self.outbox = follower, Outbox(self._send)
         self._writer, self._admin, self._asker, self._rereader = writer, admin, asker, rereader
-        self._cluster = cluster
+        self._cluster, self._db = cluster, projections.state.store.db
         self.partitions, self._head = partitions, projections.state.head
         self._uncovered = [deque[tuple[int, int]]() for _ in range(partitions)]  # the end and size of intake's writes
         self._uncovered_bytes = 0
@@ -249,6 +249,7 @@ class KafkaLog:
         return {tp.partition: end for tp, end in ends.items()}
 
     async def _write(self, topic: str, partition: int, pairs: Sequence[Pair]) -> list[int]:
+        self._db.check()  # nothing that was decided on a broken store may leave this worker
         return await self._writer.write(topic, partition, pairs, self.now())
 
 

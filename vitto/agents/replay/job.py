@@ -11,6 +11,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from vitto.adapters.disk import disk_fault
 from vitto.agents.host.model import ModelAccess
 from vitto.agents.replay.history import TOPICS, History
 from vitto.agents.replay.rehearsal import Rehearsal
@@ -58,11 +59,10 @@ class Replayer(Part):
         except UnavailableError:
             raise
         except Exception as error:  # it would fail again at every start
+            self._store.db.check()  # a replay that only outgrows its scratch space must not stop each worker in turn
             logger.warning("The replay %s failed.", replay.replay_id, exc_info=not isinstance(error, VittoError))
             replay.status = "failed"
-            replay.notices.append(
-                str(error) if isinstance(error, VittoError) else "Vitto failed. Its log has the cause."
-            )
+            replay.notices.append(_notice(error))
         await self._replays.save(replay)
         told = replay.model_dump(include={"replay_id", "status", "added", "removed", "review"}) | {
             "apply": replay.request.apply
@@ -221,6 +221,12 @@ class _Run(Part):
                 cause = fates.guarded(agent) if agent.learning else fates.switched_off(agent)
                 notices.append(f"{agent.id} gets no new examples. {cause}")
         return notices
+
+
+def _notice(error: Exception) -> str:
+    if cause := disk_fault(error):
+        return f"The worker's disk is full, or failing: {cause}. Make room, and ask again."
+    return str(error) if isinstance(error, VittoError) else "Vitto failed. Its log has the cause."
 
 
 def _start_counting(replay: Replay, differences: list[Difference]) -> None:
