@@ -1,68 +1,128 @@
-"""Events per CPU-second, from `task.completed` to updated tables, beside a textbook Faust counter."""
+"""Events per CPU-second, from `task.completed` to updated tables, beside Quix Streams, Faust and bare aiokafka.
+
+Each program in `benchmarks/peers/` says what it does more or less than Vitto.
+"""
 
 import argparse
-import asyncio
-import subprocess
-import sys
 import time
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import psutil
 
 from benchmarks import load
-from tests.harness import Server, produce
-from vitto.streams import topics
+from benchmarks.peers import environments, verdict
+from tests.harness import Server, admin, create_topic, eventually, produce, producer
 from vitto.streams.broker import built_in_broker
-from vitto.streams.cluster import Cluster
 from vitto.streams.ports import free_port_pair
 
-COUNTED = 100_000
-PEER_RUNS = 3  # its rate varies by a third from run to run, and its best counts
+TO_FILL_A_POOL = 2500  # two in three succeed, and a pool holds 1,500
+PEERS_TOPIC = "peers.tasks"
+QUIX = "Quix Streams, the same checks"
+PEERS = {
+    QUIX: ("quix", "quix_intake"),
+    "textbook Faust counter": ("faust", "faust_counter"),
+    "bare aiokafka and pydantic": ("aiokafka", "aiokafka_counter"),
+}
+
+
+class Rates(NamedTuple):
+    per_cpu_second: float
+    per_second: float
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help=f"the folder that holds {load.GSM8K}")
-    parser.add_argument("--agents", type=int, default=200)
-    parser.add_argument("--events", type=int, default=500_000, help="in each of the two phases")
+    parser.add_argument("--agents", type=int, default=200, help=f"{TO_FILL_A_POOL:,} tasks for each fill the pools")
+    parser.add_argument("--events", type=int, default=300_000, help="for Vitto, in each phase with the pools full")
+    parser.add_argument("--peer-events", type=int, default=100_000)
+    parser.add_argument("--peer-runs", type=int, default=2, help="a peer's best run counts")
+    parser.add_argument("--alone", action="store_true", help="run no peer")
+    parser.add_argument("--one-worker", action="store_true", help="leave out the phase with two workers")
     options = parser.parse_args()
-    tasks = load.stream(load.questions(options.data), options.agents)
+    rows = load.questions(options.data)
+    tasks = load.stream(rows, options.agents)
 
     with TemporaryDirectory() as name, built_in_broker(Path(name, "kafka"), free_port_pair()) as servers:
-        asyncio.run(topics.prepare(Cluster(servers)))
-        print(f"{'':28}{'events/CPU-s':>14}{'ratio':>8}{'seconds':>9}{'MB':>6}{'served':>8}{'waiting':>9}")
-        peer = None
-        for number, phase in enumerate(["Vitto, from empty", "Vitto, pools full"], 1):
-            produce(servers, "task.completed", islice(tasks, options.events))
-            if peer is None:
-                counted = min(COUNTED, options.events - 1)
-                peer = max(_faust_counter(servers, counted, Path(name, f"faust-{run}")) for run in range(PEER_RUNS))
-                print(f"{'textbook Faust counter':28}{peer:14,.0f}{1:8.2f}", flush=True)
-            with Server(Path(name, "vitto"), kafka=servers) as server:
-                print(f"{phase:28}{_measure(server, number * options.events, peer)}", flush=True)
+        print(f"{'':32}{'events/CPU-s':>13}{'/Quix':>7}{'events/s':>10}{'MB':>6}{'served':>8}{'waiting':>9}")
+        quix = None
+        if not options.alone:
+            create_topic(servers, PEERS_TOPIC, partitions=4)
+            produce(servers, PEERS_TOPIC, islice(load.stream(rows, options.agents), options.peer_events))
+            quix = _peers(servers, options.peer_events, options.peer_runs, Path(name))
+        with Server(Path(name, "first"), kafka=servers) as first:
+            _phase("Vitto, from empty", [first], islice(tasks, TO_FILL_A_POOL * options.agents), quix)
+            one = _phase("Vitto, pools full", [first], islice(tasks, options.events), quix)
+            if not options.one_worker:
+                with Server(Path(name, "second"), kafka=servers) as second:
+                    eventually(lambda: _workers_with_partitions(servers) == 2)
+                    two = _phase("Vitto, pools full, two workers", [first, second], islice(tasks, options.events), quix)
+                print(
+                    f"\nTwo workers over one, on {psutil.cpu_count()} cores that also run Kafka: "
+                    f"{two.per_second / one.per_second:.2f} a second, "
+                    f"{two.per_cpu_second / one.per_cpu_second:.2f} a CPU-second"
+                )
+    if quix:
+        print(f"Pools full, over Quix: {verdict.at_least(one.per_cpu_second / quix, 2)}")
 
 
-def _faust_counter(servers: str, events: int, folder: Path) -> float:
-    command = [sys.executable, "-m", "benchmarks.faust_counter", servers, str(events), str(folder)]
-    return float(subprocess.run(command, check=True, capture_output=True, timeout=600).stdout)
+def _peers(servers: str, events: int, runs: int, folder: Path) -> float:
+    """Prints a row for each peer, and returns Quix's rate."""
+    rates = {}
+    for title, (peer, program) in PEERS.items():
+        rates[title] = max(
+            environments.run(peer, program, servers, PEERS_TOPIC, events, folder / f"{peer}-{run}")
+            for run in range(runs)
+        )
+        print(f"{title:32}{rates[title]:13,.0f}{rates[title] / rates[QUIX]:7.2f}", flush=True)
+    return rates[QUIX]
 
 
-def _measure(server: Server, total: int, peer: float) -> str:
-    """From the ready worker to the end of all its work: embedding, indexing and answering us included."""
-    process = psutil.Process(server.process.pid)
+def _phase(title: str, workers: list[Server], tasks: Iterable[bytes], quix: float | None) -> Rates:
+    """From idle workers to the end of all their work: embedding, indexing and answering us included.
 
-    def cpu() -> float:
-        return sum(process.cpu_times()[:2])
+    The tasks are published in one transaction, so the whole backlog appears at once when the clock starts.
+    """
+    client = producer(workers[0].kafka, **{"transactional.id": "benchmark", "transaction.timeout.ms": 900_000})
+    before = [worker.settle(1800, 0.25) for worker in workers][-1]["events"]["received"]
+    client.init_transactions(60)
+    client.begin_transaction()
+    for events, task in enumerate(tasks, 1):
+        client.produce("task.completed", task)
+        if events % 20_000 == 0:
+            client.flush(60)
+    client.flush(60)
 
-    began, cpu_before = time.monotonic(), cpu()
-    before = server.stats()["events"]["received"]
-    stats = server.settle(seconds=1800, pause=1)
-    rate = (total - before) / (cpu() - cpu_before)
-    assert stats["events"] == {"received": total, "repeated": 0, "invalid": 0}, stats
-    seconds, megabytes, corpus = time.monotonic() - began, process.memory_info().rss >> 20, stats["corpus"]
-    return f"{rate:14,.0f}{rate / peer:8.2f}{seconds:9.0f}{megabytes:6}{corpus['active']:8,}{corpus['candidates']:9,}"
+    processes = [psutil.Process(worker.process.pid) for worker in workers]
+    began, cpu_before = time.monotonic(), _cpu(processes)
+    client.commit_transaction(60)
+    eventually(lambda: workers[0].stats()["events"]["received"] >= before + events, 1800, 0.25)
+    stats = [worker.settle(1800, 0.25) for worker in workers][-1]
+    rates = Rates(events / (_cpu(processes) - cpu_before), events / (time.monotonic() - began))
+    assert stats["events"] == {"received": before + events, "repeated": 0, "invalid": 0}, stats
+
+    ratio = f"{rates.per_cpu_second / quix:.2f}" if quix else ""
+    megabytes, corpus = sum(process.memory_info().rss for process in processes) >> 20, stats["corpus"]
+    print(
+        f"{title:32}{rates.per_cpu_second:13,.0f}{ratio:>7}{rates.per_second:10,.0f}"
+        f"{megabytes:6}{corpus['active']:8,}{corpus['candidates']:9,}",
+        flush=True,
+    )
+    return rates
+
+
+def _cpu(processes: list[psutil.Process]) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
+def _workers_with_partitions(servers: str) -> int:
+    client = admin(servers)
+    members = client.describe_consumer_groups(["vitto"])["vitto"].result(30).members
+    return sum(bool(member.assignment.topic_partitions) for member in members)
 
 
 if __name__ == "__main__":

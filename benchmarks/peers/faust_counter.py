@@ -1,6 +1,6 @@
 """The textbook Faust program: validate each task, and count it in a table.
 
-Prints its events per CPU-second, from its first event to its last.  Arguments: SERVERS EVENTS FOLDER
+Prints its events per CPU-second, from its first event to its last.  Arguments: SERVERS TOPIC EVENTS FOLDER
 """
 
 import asyncio
@@ -11,18 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import faust
-import pydantic
 import uvloop
 
-
-class Task(pydantic.BaseModel):
-    taskId: str
-    agentId: str
-    prompt: str
-    output: str
+from benchmarks.peers.plain_task import Task
 
 
-async def main(servers: str, events: int, folder: str) -> None:
+async def main(servers: str, topic: str, events: int, folder: str) -> None:
     app = faust.App(
         Path(folder).name, broker=f"kafka://{servers}", datadir=folder, web_enabled=False, value_serializer="raw"
     )
@@ -30,10 +24,10 @@ async def main(servers: str, events: int, folder: str) -> None:
     began = asyncio.Future[float]()
     done = asyncio.Event()
 
-    @app.agent(app.topic("task.completed"))
+    @app.agent(app.topic(topic))
     async def count(stream: Any) -> None:
-        async for number, raw in stream.enumerate():
-            if number == 0:
+        async for number, raw in stream.enumerate(1):
+            if number == 1:
                 began.set_result(time.process_time())
             counts[Task.model_validate_json(raw).agentId] += 1
             if number == events:
@@ -48,4 +42,4 @@ async def main(servers: str, events: int, folder: str) -> None:
 
 
 if __name__ == "__main__":
-    uvloop.run(main(sys.argv[1], int(sys.argv[2]), sys.argv[3]))
+    uvloop.run(main(sys.argv[1], sys.argv[2], int(sys.argv[3]), sys.argv[4]))
