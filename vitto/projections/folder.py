@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from vitto.adapters import embeddings
+from vitto.adapters.disk import require_room
 from vitto.adapters.embeddings import Embedder
 from vitto.adapters.points import Index
 from vitto.adapters.qdrant import EdgeIndex
@@ -51,6 +52,7 @@ class Projections:
         self._stamp, self._mark, self._opened = folder / "stamp", folder / "scrubbed", ExitStack()
         index = elsewhere.name if elsewhere else "qdrant"
         self._version = f"layout {LAYOUT}, model {embeddings.MODEL}, index {index}, ledger ".encode()
+        shutil.rmtree(folder / "scratch", ignore_errors=True)
         self._fault = self._open_saved()
         if keys is not None:
             self.belong_to(keys)
@@ -68,7 +70,6 @@ class Projections:
             self._folder.mkdir(parents=True)
             self._open(afresh=True)
             self._stamp.write_bytes(stamp)
-        shutil.rmtree(self._folder / "scratch", ignore_errors=True)
 
     def save(self) -> None:
         self.index.qdrant.flush()
@@ -120,6 +121,7 @@ class Projections:
         is_whole = all((self._folder / name).exists() for name in names)
         if not (is_whole and (stamp := self._stamp.read_bytes()).startswith(self._version)):
             return _NOT_OURS
+        require_room(self._folder)  # here, where the lack of it can't pass for damage
         self._stamp.unlink()  # so that damage which crashes the process is found too
         try:
             self._open(afresh=False)

@@ -1,13 +1,10 @@
 """Runs the worker and answers HTTP, until there is a reason to stop."""
 
 import asyncio
-import errno
 import gc
 import logging
-import os
 import signal
 import socket
-import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 
@@ -16,6 +13,7 @@ import uvloop
 from sse_starlette.sse import AppStatus
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from vitto.adapters.disk import disk_fault
 from vitto.adapters.embeddings import Embedder
 from vitto.agents import worker
 from vitto.agents.calls import configured_models
@@ -28,8 +26,6 @@ from vitto.settings import Settings
 from vitto.streams.app import end
 from vitto.streams.broker import Broker
 from vitto.streams.cluster import Cluster
-
-_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +46,7 @@ def run(
     try:
         uvloop.run(_run(starting, settings, cluster, listener, when_ready))
     except Exception as error:
-        if (cause := _disk_fault(error)) is None:
+        if (cause := disk_fault(error)) is None:
             raise
         raise SetupError(
             f"The disk that holds {settings.data_dir} is full, or failing: {cause}. Make room, and start Vitto "
@@ -62,18 +58,6 @@ def _about_the_judge(settings: Settings) -> str:
     if judges := settings.defaults.judges:
         return f"The judge is {', then '.join(judges)}, under a budget of ${settings.daily_budget_usd:,} a day."
     return "No model is called, whatever keys are set. To turn the judge on, set VITTO_MODELS, as in gpt-4o-mini."
-
-
-def _disk_fault(error: BaseException | None) -> BaseException | None:
-    """The error behind this one that says that a file could not be written, if any. Qdrant's say so only in words."""
-    if error is None or getattr(error, "errno", None) in _NO_ROOM:
-        return error
-    if type(error) is Exception and any(os.strerror(code) in str(error) for code in _NO_ROOM):
-        return error
-    if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-        return error
-    behind = error.exceptions if isinstance(error, BaseExceptionGroup) else [error.__cause__ or error.__context__]
-    return next(filter(None, map(_disk_fault, behind)), None)
 
 
 def _minding_the_stop(app: ASGIApp, fault: asyncio.Future[BaseException]) -> ASGIApp:
@@ -97,7 +81,7 @@ def _minding_the_stop(app: ASGIApp, fault: asyncio.Future[BaseException]) -> ASG
             if scope["type"] != "http" or not AppStatus.should_exit:
                 raise
         except Exception as error:
-            if _disk_fault(error) is None:
+            if disk_fault(error) is None:
                 raise
             if not fault.done():
                 fault.set_result(error)
