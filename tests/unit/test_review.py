@@ -110,6 +110,16 @@ def test_one_item_that_cannot_be_decided_holds_up_no_other(vitto):
     assert [item.task_id for item in vitto.review_queue(agent_id=AGENT)] == ["t0", "t1", "t2"]
 
 
+def test_an_agents_approvals_are_undone_in_one_commit(vitto):
+    vitto.publish(TASKS, *tasks(4, score=6))
+    ids = [item.id for item in vitto.review_queue()]
+    vitto.review_many(ids, "approve")
+    commits = len(vitto.log.ledger)
+    result = vitto.review_many(ids, "undo")
+    assert [(item.id, item.status) for item in result.items] == [(item_id, "review") for item_id in ids]
+    assert (result.refused, len(vitto.log.ledger)) == ([], commits + 1)
+
+
 @pytest.mark.parametrize("decided", [("approve",), ("approve", "An edit."), ("reject",)])
 @pytest.mark.parametrize(("number", "status"), [(0, "active"), (1, "review"), (2, "candidate")])
 def test_undo_puts_an_item_back_as_it_was(start, decided, number, status):

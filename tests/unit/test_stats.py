@@ -1,4 +1,7 @@
-from tests.events import AGENT, OUTCOMES, TASKS, outcome, task, tasks, teach
+import pytest
+
+from tests.events import AGENT, DECISIONS, OUTCOMES, TASKS, decision, outcome, task, tasks, teach
+from tests.model_server import Failure
 
 
 def counts(vitto):
@@ -32,6 +35,26 @@ def test_work_that_can_run_now_is_pending(start):
     assert vitto.stats().pending_jobs == 2
 
 
+@pytest.mark.parametrize(("topic", "event"), [(TASKS, task()), (DECISIONS, decision())], ids=["a trial", "a chore"])
+def test_what_was_put_off_is_pending_once_its_time_has_come_though_nothing_else_has_changed(
+    judged, model, topic, event
+):
+    model.script = lambda _: Failure(500)
+    vitto = judged()
+    vitto.publish(topic, event)
+    assert vitto.stats().pending_jobs == 0
+    vitto.log.time += 20 * 60_000
+    assert vitto.stats().pending_jobs == 1
+
+
+def test_what_holds_learning_back_is_told_anew_when_the_hour_turns(start):
+    vitto = start(policy={"perHour": 2})
+    vitto.publish(TASKS, *tasks(3))
+    assert (vitto.stats().pending_jobs, "(rate): 1" in vitto.stats().learning.notices[-1]) == (0, True)
+    vitto.log.time += 3_600_000
+    assert (vitto.stats().pending_jobs, "(rate)" in vitto.stats().learning.notices[-1]) == (1, False)
+
+
 def test_todays_counts_start_again_at_midnight(vitto):
     vitto.publish(TASKS, *tasks(2), task(2, score=6), task(3, score=2), task(4, success=False))
     teach(vitto, 1, 10)
@@ -39,6 +62,10 @@ def test_todays_counts_start_again_at_midnight(vitto):
     assert counts(vitto) == (2, 2, 1, 1)
     vitto.advance(minutes=1)
     assert counts(vitto) == (2, 0, 1, 0)
+    vitto.publish(TASKS, task(5))
+    assert counts(vitto) == (3, 1, 1, 0)
+    vitto.delete(AGENT)
+    assert counts(vitto) == (0, 0, 0, 0)
 
 
 def test_total_learned_counts_each_item_that_was_ever_active_once(vitto):

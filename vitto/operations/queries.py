@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 
 from msgspec.structs import asdict
 
-from vitto.curation import work
 from vitto.curation.agent import Agent
 from vitto.errors import NotFoundError
 from vitto.operations.part import Part
@@ -21,7 +20,6 @@ from vitto.schemas.insights import Hindrance
 from vitto.schemas.items import SELF_LEARNED
 from vitto.schemas.replay import OPEN, REPLAYS
 
-_COUNTED_JOBS = 10_000  # for one agent
 _MOST_MEMORIES = 1000
 
 
@@ -66,8 +64,7 @@ class Queries(Part):
             spans=replies.SpanTotals(**asdict(self._agent(NO_AGENT).profile.spans)),
             agents=len(everyone),
             corpus=agents.corpus_counts(with_skills),
-            pending_jobs=sum(work.pending(agent, _COUNTED_JOBS) for agent in with_skills)
-            + len(documents.ids(self._store, REPLAYS, OPEN)),
+            pending_jobs=agents.pending_jobs(self._state, with_skills) + len(documents.ids(self._store, REPLAYS, OPEN)),
             spent_today_usd=today.spent / DOLLAR,
             spent_by_hour_usd=[today.by_hour.get(hour, 0) / DOLLAR for hour in range(24)],
             daily_budget_usd=defaults.daily_budget / DOLLAR,

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
+from vitto.curation import work
 from vitto.curation.agent import Agent
 from vitto.curation.windows import DAY
 from vitto.projections import effects
@@ -25,6 +26,8 @@ from vitto.schemas.replies import (
     SelfLearningStats,
 )
 from vitto.schemas.requests import PageQuery
+
+_COUNTED_JOBS = 10_000  # for one agent
 
 
 def agent_view(state: State, agent: Agent, scope: str | None = None) -> AgentView:
@@ -92,14 +95,27 @@ def event_counts(state: State) -> EventCounts:
     )
 
 
+def pending_jobs(state: State, agents: list[Agent]) -> int:
+    """For an agent that has a trial, a test or a postponed chore, work can fall due at any moment."""
+    timed, others = list[Agent](), list[Agent]()
+    for agent in agents:
+        has_put_off = any(until > agent.now for until in agent.profile.chores_wait_until.values())
+        (timed if agent.corpus.on_trial or agent.watch.phase == "testing" or has_put_off else others).append(agent)
+    return sum(_pending(state, agent) for agent in timed) + sum(state.derived(others, _pending))
+
+
+def _pending(_: State, agent: Agent) -> int:
+    return work.pending(agent, _COUNTED_JOBS)
+
+
 def learning(state: State, held_back_by: list[Hindrance]) -> Learning:
     judge, notices = ", ".join(state.defaults.judges) or None, [hindrance.detail for hindrance in held_back_by]
     return Learning(enabled=state.defaults.self_learning, judge=judge, notices=notices)
 
 
 def self_learning_stats(state: State, agents: list[Agent], now: int) -> SelfLearningStats:
-    query = "select agent, count(*), sum(time >= ?) from learned group by agent order by 2 desc, 1"
-    learners = state.store.db.execute(query, [now - now % DAY]).fetchall()
+    query = "select agent, ever, on_that_day * (last_day >= ?) from learners order by 2 desc, 1"
+    learners = state.store.db.execute(query, [now // DAY]).fetchall()
     return SelfLearningStats(
         total_learned=sum(ever for _, ever, _ in learners),
         today_count=sum(today for _, _, today in learners),

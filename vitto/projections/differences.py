@@ -25,6 +25,7 @@ _NAMED_BY = {
     "tasks": "key",
     "seen": "identity",
     "wanted": "key",
+    "learners": "agent",
     "item_counts": "agent || '/' || status",
     "judgements": "digest",
     "erasures": "name",

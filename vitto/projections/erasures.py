@@ -127,7 +127,7 @@ def forget_agent(store: Store, partition: int, agent_id: str) -> tuple[list[Item
         db.execute(
             f"delete from {table} where id in (select id from items where agent = ? and kind = 'example')", [agent_id]
         )
-    for table in ("items", "item_counts", "wanted", "activity"):
+    for table in ("items", "item_counts", "learners", "wanted", "activity"):
         db.execute(f"delete from {table} where agent = ?", [agent_id])
     told = db.execute("select content from journal where partition = ? and agent = ?", [partition, agent_id]).fetchall()
     db.execute(

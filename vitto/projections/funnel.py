@@ -34,7 +34,7 @@ def funnel(state: State, one: Agent | None, now: int) -> Funnel:
         left = Exit(reason=reason, count=counts[reason], waits=False, detail=fates.why(speaker, reason))
         exits[_STAGES.get(reason, "upkeep")].append(left)
 
-    held, pooled = waiting(agents), counts["candidate"]
+    held, pooled = waiting(state, agents), counts["candidate"]
     for wait, what in HELD_BY.items():
         count = min(held[wait].total(), pooled)
         pooled -= count

@@ -39,7 +39,7 @@ def hindrances(state: State, agents: list[Agent], now: int) -> list[Hindrance]:
         )
     if (nobody := state.agent(NO_AGENT, now).profile).blank_span_at > now - DAY:
         found.append(Hindrance(cause="no-content", detail=CAPTURE_HINT, count=nobody.spans.without_content))
-    held = waiting(agents)
+    held = waiting(state, agents)
     for wait, what in HELD_BY.items():
         if count := held[wait].total():
             detail = f"Waiting for {what} ({wait}): {count:,}."
@@ -47,13 +47,20 @@ def hindrances(state: State, agents: list[Agent], now: int) -> list[Hindrance]:
     return found
 
 
-def waiting(agents: list[Agent]) -> defaultdict[Wait | None, Counter[str]]:
+def waiting(state: State, agents: list[Agent]) -> defaultdict[Wait | None, Counter[str]]:
     """How many candidates of each agent wait for each thing."""
     found = defaultdict[Wait | None, Counter[str]](Counter)
-    for agent in agents:
-        for lane, size in agent.corpus.lanes().items():
-            found[agent.wait(lane)][agent.id] += size
+    for agent, waits in zip(agents, state.derived(agents, _waits), strict=True):
+        for wait, count in waits.items():
+            found[wait][agent.id] = count
     return found
+
+
+def _waits(_: State, agent: Agent) -> Counter[Wait | None]:
+    waits = Counter[Wait | None]()
+    for lane, size in agent.corpus.lanes().items():
+        waits[agent.wait(lane)] += size
+    return waits
 
 
 def _switches(state: State, agents: list[Agent]) -> list[Hindrance]:

@@ -107,16 +107,8 @@ def validation_candidates(state: State, agent: Agent, query: PageQuery) -> Page[
 
 def review_queue(state: State, agents: list[Agent], query: PageQuery, quarantined: bool = False) -> Page[ItemView]:
     """The items in review and the guard's suspects, oldest first. `quarantined`: only what the guard put there."""
-    by_id = {agent.id: agent for agent in agents}
-    rows = state.store.db.execute(f"select agent, id from items where status = 'review' and {listing.IS_KEPT}")
-    held = [(by_id[agent_id], item_id) for agent_id, item_id in rows if agent_id in by_id]
-    held += [(agent, item_id) for agent in agents for item_id in agent.suspects]
-    found = [
-        (agent, item)
-        for agent, item_id in held
-        if (item := agent.corpus.items[item_id]).scope == query.scope or not query.scope
-        if not quarantined or item.status == "active" or item.reason == "harmful"
-    ]
+    queues = zip(agents, state.derived(agents, _quarantined if quarantined else _held), strict=True)
+    found = [(agent, item) for agent, items in queues for item in items if item.scope == query.scope or not query.scope]
     page, cursor = slice_of(found, query, lambda p: (p[1].created_at, p[1].serial, p[1].id), tuple[Number, Number, str])
     return Page[ItemView](items=[item_view(state, *pair) for pair in page], total=len(found), next_cursor=cursor)
 
@@ -132,6 +124,15 @@ def list_conflicts(state: State, agents: list[Agent], query: PageQuery) -> Page[
     pairs, cursor = slice_of(found, query, lambda p: (p[0].id, p[1].serial, p[2].serial), tuple[str, Number, Number])
     views = [Conflict(newer=item_view(state, a, newer), older=item_view(state, a, older)) for a, newer, older in pairs]
     return Page[Conflict](items=views, total=len(found), next_cursor=cursor)
+
+
+def _held(state: State, agent: Agent) -> list[Item]:
+    rows = state.store.db.execute("select id from items where agent = ? and status = 'review'", [agent.id])
+    return [agent.corpus.items[item_id] for item_id in [*(item_id for (item_id,) in rows), *agent.suspects]]
+
+
+def _quarantined(state: State, agent: Agent) -> list[Item]:
+    return [item for item in _held(state, agent) if item.status == "active" or item.reason == "harmful"]
 
 
 def _ruling_view(item: Item) -> RulingView | None:

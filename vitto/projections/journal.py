@@ -103,8 +103,8 @@ def read(state: State, position: Position) -> list[Happening]:
 def latest(state: State, position: Position, query: AgentQuery, most: int) -> tuple[list[Happening], int]:
     """The entries up to `position`, newest first, each with the position before it. Also how many are kept in all."""
     db, filters = state.store.db, [query.agent_id, query.scope or None]
-    # A deleted agent's entries are blank.
-    its = "(?1 is null or agent = ?1) and (?2 is null or json_extract(data, '$.scope') = ?2) and data != '{}'"
+    its = "(?2 is null or json_extract(data, '$.scope') = ?2) and data != '{}'"  # a deleted agent's entries are blank
+    its += " and agent = ?1" if query.agent_id else ""
     last = (
         f"select {_COLUMNS} from journal where {its} and partition = ?3 and number <= ?4 order by number desc limit ?5"
     )
@@ -113,7 +113,10 @@ def latest(state: State, position: Position, query: AgentQuery, most: int) -> tu
     for time, partition, number, *entry in islice(merge(*rows, reverse=True), most):
         reached[partition] = number - 1
         happenings.append(Happening(tuple(reached), entry[0], _told(state, time, *entry)))
-    return happenings, db.execute(f"select count(*) from journal where {its}", filters).fetchone()[0]
+    if any(filters):
+        return happenings, db.execute(f"select count(*) from journal where {its}", filters).fetchone()[0]
+    (blank,) = db.execute("select count(*) from journal where data = '{}'").fetchone()
+    return happenings, sum(min(announced, KEPT) for announced in end(state, len(position))) - blank
 
 
 def _told(state: State, time: int, name: str, agent_id: str, data: str, content: str | None) -> dict[str, Any]:

@@ -16,7 +16,7 @@ Position = tuple[int, int, str]
 """An item's time of creation, its serial and its id."""
 
 _KEPT = "review", "active", "retired"
-IS_KEPT = f"status in {_KEPT}"  # SQLite uses a partial index only for a query that repeats its condition
+_IS_KEPT = f"status in {_KEPT}"  # SQLite uses a partial index only for a query that repeats its condition
 _SHELVED = "id in (select id from shelved where holder in (select value from json_each(:holders)))"
 _MENTIONS = "exists (select 1 from content where key = text and mentions(body, :q))"
 
@@ -60,7 +60,7 @@ def _runs(db: sqlite3.Connection, query: ItemQuery, values: dict[str, object]) -
         if query.kind not in (None, "example"):
             index = "items_stated where kind != 'example'"
         elif status in _KEPT and not query.agent_id:
-            index = f"items_kept where {IS_KEPT}"
+            index = f"items_kept where {_IS_KEPT}"
         else:
             index = f"items_in_order where agent in (select agent from {counts} and status = '{status}')"
         yield _Run(f"items indexed by {index} and status = '{status}'{own}", size)

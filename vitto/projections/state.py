@@ -9,7 +9,7 @@ from vitto.curation.arms import Arms
 from vitto.curation.budget import Budget
 from vitto.curation.corpus import Corpus
 from vitto.curation.watch import Watch
-from vitto.curation.windows import Windows
+from vitto.curation.windows import HOUR, Windows
 from vitto.errors import NotFoundError
 from vitto.projections import erasures
 from vitto.projections.store import Store
@@ -51,6 +51,7 @@ class State:
         self.with_trials: set[str] = set()  # the agents that have a candidate on trial
         self.with_follow_ups: set[str] = set()
         self._unsaved: set[str] = set()
+        self._derived: dict[str, dict[object, tuple[object, Any]]] = {}
         self.load()
 
     @property
@@ -115,7 +116,21 @@ class State:
         key = agent.profile.notes.get("specializations")
         return (key and self.store.note(key)) or []
 
+    def derived[T](self, agents: Sequence[Agent], work_out: Callable[[State, Agent], T]) -> list[T]:
+        """What `work_out` makes of each agent. So that a total over many is quick, it runs only for those that changed.
+
+        Apart from the agent, it may depend only on the hour, and on whether the budget is spent.
+        """
+        found, is_spent = [], bool(agents) and agents[0].out_of_budget
+        for agent in agents:
+            known, basis = self._derived.get(agent.id, {}), (agent.now // HOUR, is_spent)
+            if (kept := known.get(work_out)) is None or kept[0] != basis:
+                known[work_out] = kept = basis, work_out(self, agent)
+            found.append(kept[1])
+        return found
+
     def put(self, agent: Agent, tally: Tally) -> None:
+        self._derived[agent.id] = {}
         self.profiles[agent.id] = agent.profile
         self.corpora[agent.id] = agent.corpus
         self.rates[agent.id] = agent.windows
@@ -142,6 +157,7 @@ class State:
         for table in self.tables.values():
             for key in list(table):
                 del table[key]
+        self._derived.clear()
         self.with_trials.clear()
         self.with_follow_ups.clear()
         self.heads.update(dict(self.store.saved("heads", Head)))

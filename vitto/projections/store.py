@@ -58,6 +58,11 @@ create table if not exists item_counts(
     agent, status, kind, source, scope, count, primary key(agent, status, kind, source, scope)
 ) without rowid;
 create table if not exists learned(id primary key, agent, time) without rowid;
+create table if not exists learners(agent primary key, ever, last_day, on_that_day) without rowid;
+create trigger if not exists count_learned after insert on learned begin
+    insert into learners values (new.agent, 1, new.time / 86400000, 1) on conflict do update set
+    ever = ever + 1, last_day = excluded.last_day, on_that_day = 1 + on_that_day * (last_day = excluded.last_day);
+end;
 create table if not exists bans(id primary key, agent) without rowid;
 create index if not exists bans_by_agent on bans(agent);
 create table if not exists usage(id primary key, served, successes, failures, repeats) without rowid;
@@ -87,6 +92,8 @@ create index if not exists documents_by_topic on documents(about) where about is
 create table if not exists letters(key primary key, agent, partition, time, about, subject, author, erased_at);
 create index if not exists documents_in_order on documents(collection, time, id);
 create table if not exists journal(partition, number, time, name, agent, data, content, primary key(partition, number));
+create index if not exists journal_by_agent on journal(agent, partition, number) where data != '{}';
+create index if not exists journal_blank on journal(partition) where data = '{}';
 create table if not exists activity(
     step, start, agent, partition, tasks, successes, failures, self_learned, taught, statements,
     primary key(step, start, agent)

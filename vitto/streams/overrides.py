@@ -299,6 +299,9 @@ class LastingChannel(faust.Channel[Any]):
 class LedgerTable(faust.Table[Any, Any]):
     """A Faust table whose changelog is the ledger: the fold writes it, and it sends nothing."""
 
+    def on_key_get(self, key: Any) -> None:
+        """Faust's tells its sensors of each read, which takes longer than the read."""
+
     def on_key_set(self, key: Any, value: Any) -> None:
         self._sensor_on_set(self, key, value)
 
