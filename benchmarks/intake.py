@@ -15,7 +15,7 @@ import psutil
 
 from benchmarks import load
 from benchmarks.peers import environments, verdict
-from tests.harness import Server, admin, create_topic, eventually, produce, producer
+from tests.harness import Server, admin, create_topic, eventually, produce
 from vitto.streams.broker import built_in_broker
 from vitto.streams.ports import free_port_pair
 
@@ -83,23 +83,12 @@ def _peers(servers: str, events: int, runs: int, folder: Path) -> float:
 
 
 def _phase(title: str, workers: list[Server], tasks: Iterable[bytes], quix: float | None) -> Rates:
-    """From idle workers to the end of all their work: embedding, indexing and answering us included.
-
-    The tasks are published in one transaction, so the whole backlog appears at once when the clock starts.
-    """
-    client = producer(workers[0].kafka, **{"transactional.id": "benchmark", "transaction.timeout.ms": 900_000})
+    """From idle workers to the end of all their work: embedding, indexing and answering us included."""
     before = [worker.settle(1800, 0.25) for worker in workers][-1]["events"]["received"]
-    client.init_transactions(60)
-    client.begin_transaction()
-    for events, task in enumerate(tasks, 1):
-        client.produce("task.completed", task)
-        if events % 20_000 == 0:
-            client.flush(60)
-    client.flush(60)
-
+    events, release = load.backlog(workers[0].kafka, tasks)
     processes = [psutil.Process(worker.process.pid) for worker in workers]
     began, cpu_before = time.monotonic(), _cpu(processes)
-    client.commit_transaction(60)
+    release()
     eventually(lambda: workers[0].stats()["events"]["received"] >= before + events, 1800, 0.25)
     stats = [worker.settle(1800, 0.25) for worker in workers][-1]
     rates = Rates(events / (_cpu(processes) - cpu_before), events / (time.monotonic() - began))

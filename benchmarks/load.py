@@ -3,9 +3,11 @@
 import json
 import random
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
+
+from tests.harness import producer
 
 GSM8K = Path("gsm8k/example_model_solutions.jsonl")
 SYSTEMS = ("6b_finetuning", "6b_verification", "175b_finetuning", "175b_verification")
@@ -32,6 +34,19 @@ def stream(rows: list[dict[str, Any]], agents: int, seed: int = 1) -> Iterator[b
             "outcome": {"success": rng.random() < 2 / 3},
         }
         yield json.dumps(event).encode()
+
+
+def backlog(servers: str, tasks: Iterable[bytes]) -> tuple[int, Callable[[], None]]:
+    """Publishes them in one transaction. Returns their number, and the function that makes them all appear at once."""
+    client = producer(servers, **{"transactional.id": "benchmark", "transaction.timeout.ms": 900_000})
+    client.init_transactions(60)
+    client.begin_transaction()
+    for events, task in enumerate(tasks, 1):
+        client.produce("task.completed", task)
+        if events % 20_000 == 0:
+            client.flush(60)
+    client.flush(60)
+    return events, lambda: client.commit_transaction(60)
 
 
 def runs(rows: list[dict[str, Any]], agent_id: str) -> list[dict[str, Any]]:

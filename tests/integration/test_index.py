@@ -2,6 +2,7 @@
 
 import asyncio
 import uuid
+from contextlib import closing
 from functools import partial
 
 import numpy as np
@@ -11,10 +12,10 @@ from qdrant_client.http.exceptions import ResponseHandlingException
 
 from tests import services
 from tests.events import TASKS, task
-from vitto.adapters import qdrant_server
+from vitto.adapters import qdrant, qdrant_server
 from vitto.adapters.embeddings import DIMENSIONS
 from vitto.adapters.points import PAGE, Facets, Point, Shelf
-from vitto.adapters.qdrant import EdgeIndex
+from vitto.adapters.qdrant import MOST_UNLINKED, EdgeIndex
 from vitto.adapters.qdrant_server import ServerIndex
 from vitto.errors import UnavailableError
 from vitto.projections.folder import Elsewhere, Projections
@@ -187,3 +188,44 @@ def test_while_the_server_is_away_no_twin_gets_in_and_nothing_is_lost(vitto, cli
     vitto.settle()
     assert (vitto.fate("coder", "t3").status, vitto.fate("coder", "t4").reason) == ("active", "duplicate")
     assert vitto.verify().ok
+
+
+@pytest.fixture
+def crowded(tmp_path, run):
+    """Enough points for a graph, and the vector of each."""
+    vectors = np.random.default_rng(1).normal(size=(MOST_UNLINKED, 8)) @ np.eye(8, DIMENSIONS)
+    vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+    with closing(EdgeIndex(tmp_path / "qdrant")) as index:
+        run(index.put(Point(named(n), [OURS if n else THEIRS], its, f"word{n}") for n, its in enumerate(vectors)))
+        yield index, vectors
+
+
+def test_a_graph_finds_what_a_scan_finds_and_keeps_the_writes_that_come_while_it_is_built(crowded, run, tmp_path):
+    index, vectors = crowded
+
+    async def both():
+        linking = asyncio.create_task(index.link())
+        await asyncio.sleep(0)
+        await index.remove([named(1)])
+        await index.put([point(2, shelf=THEIRS)])
+        assert not linking.done()
+        await linking
+
+    run(both())
+    assert (len(index), index.unlinked < 10, run(index.has(named(1)))) == (MOST_UNLINKED - 1, True, False)
+    assert set(numbers(run(index.nearest([THEIRS], vectors[5], 10, -1, exact=False)))) == {0, 2}
+    assert numbers(run(index.matching([OURS], "word7", towards(1), 10))) == [7]
+    for vector in vectors[:50]:
+        assert numbers(run(index.nearest([OURS], vector, 4, -1, exact=False))) == numbers(
+            run(index.nearest([OURS], vector, 4, -1))
+        )
+    assert [path.name for path in tmp_path.iterdir()] == ["qdrant"]
+
+
+def test_a_graph_that_cannot_be_built_costs_no_point_and_is_not_tried_again_at_once(crowded, run, monkeypatch, caplog):
+    index, vectors = crowded
+    monkeypatch.setattr(qdrant, "_LINK", "raise SystemExit(3)")
+    run(index.link())
+    run(index.link())
+    assert caplog.text.count("ended with the code 3") == 1
+    assert (len(index), numbers(run(index.nearest([OURS], vectors[9], 1, -1, exact=False)))) == (MOST_UNLINKED, [9])

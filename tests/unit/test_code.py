@@ -170,7 +170,7 @@ def test_errors_are_few_and_short():
             for text in ('"\0"', '"\ud800"', "[" * 100_000, "a " * 250_000)
         ),
         ("py", "-" * 100_000 + "1"),
-        ("py", "a" + ".a" * 90_000),
+        ("py", "a" + ".a" * 90_000 + "."),
         ("toml", "a." * 90_000 + "a = 1"),
         ("js", "/*a" * 60_000),
         ("sql", "SELECT " + "STRUCT(" * 25),
@@ -184,6 +184,11 @@ def test_hostile_code_soon_gives_an_error(info, text, monkeypatch):
     compilable, errors = parse_code(fenced(info, text))
     assert (compilable, len(errors)) == (False, 1)
     assert time.thread_time() - start < 5
+
+
+def test_a_chain_that_only_the_size_of_the_stack_limits_is_parsed_or_refused_for_its_depth():
+    compilable, errors = parse_code(fenced("py", "a" + ".a" * 90_000))
+    assert (compilable, errors) == (True, []) or (not compilable and "too deeply nested" in errors[0])
 
 
 def test_prose_that_is_too_long_gets_an_error_but_no_verdict():

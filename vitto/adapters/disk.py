@@ -13,10 +13,10 @@ LEAST_FREE = 64 << 20
 _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
-def require_room(folder: Path) -> None:
+def require_room(folder: Path, more: int = 0) -> None:
     """For files that are mapped into memory. A write to one that finds no room ends the process by SIGBUS."""
-    if shutil.disk_usage(folder).free < LEAST_FREE:
-        raise OSError(errno.ENOSPC, f"less than {LEAST_FREE >> 20} MB is free")
+    if shutil.disk_usage(folder).free < LEAST_FREE + more:
+        raise OSError(errno.ENOSPC, f"less than {LEAST_FREE + more >> 20} MB is free")
 
 
 def disk_fault(error: BaseException | None) -> BaseException | None:

@@ -5,11 +5,12 @@ import math
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
 from hashlib import blake2b
+from threading import Lock
 from zlib import crc32
 
 import numpy as np
+from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 
 from vitto.adapters.downloads import embedding_model
@@ -43,16 +44,21 @@ class Embedder:
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MAX_TOKENS)
-        self._cached = lru_cache(4096)(self._embed)
+        self._known = LRUCache[str, bytes](4096)
+        self._cached = cached(self._known, key=str, lock=Lock())(self._embed)
         self._requests = ThreadPoolExecutor(1, "embed-request")
         self._background = ThreadPoolExecutor(1, "embed-background")
 
     async def embed(self, texts: list[str], *, background: bool = False) -> list[Vector]:
         """One text a call: the int8 model's vectors vary with the rest of a batch."""
-        return await asyncio.get_running_loop().run_in_executor(
-            self._background if background else self._requests,
-            lambda: [Vector(basis(text), self._cached(_ends(text))) for text in texts],
-        )
+
+        def vectors() -> list[Vector]:
+            return [Vector(basis(text), self._cached(_ends(text))) for text in texts]
+
+        if not background and all(_ends(text) in self._known for text in texts):
+            return vectors()
+        thread = self._background if background else self._requests
+        return await asyncio.get_running_loop().run_in_executor(thread, vectors)
 
     def _embed(self, text: str) -> bytes:
         """The model reads only Latin script: to it, any two Thai texts are the same.

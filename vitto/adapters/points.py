@@ -68,9 +68,9 @@ class Index(Protocol):
     async def remove(self, ids: Sequence[str]) -> None: ...
 
     async def nearest(
-        self, among: Among, vector: Array, limit: int, least: float, without: Sequence[str] = ()
+        self, among: Among, vector: Array, limit: int, least: float, without: Sequence[str] = (), exact: bool = True
     ) -> list[Hit]:
-        """An exact search, since a missed neighbour would be a twin admitted."""
+        """A missed neighbour could be a twin admitted. Where it could not, many points may be searched by a graph."""
 
     async def matching(
         self, among: Among, text: str, vector: Array, limit: int, without: Sequence[str] = ()
@@ -86,6 +86,9 @@ class Index(Protocol):
 
     async def rewrite(self) -> None:
         """Copies the points to a new home, so that none that was removed is left on disk. Writes may go on."""
+
+    async def link(self) -> None:
+        """Adds the newer points to the graph, if they are many. Reads and writes may go on."""
 
     async def is_there(self) -> bool:
         """False if it has been deleted behind our back."""

@@ -1,9 +1,13 @@
 """The index in Qdrant's in-process engine, Edge."""
 
 import asyncio
+import logging
 import shutil
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+import sys
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from secrets import token_hex
 from typing import Any
 from uuid import UUID
 
@@ -14,15 +18,27 @@ from vitto.adapters.disk import require_room
 from vitto.adapters.embeddings import DIMENSIONS, Array
 from vitto.adapters.points import DENSE, INDEXED, PAGE, WORDS, Among, Hit, Point, Stored
 
+MOST_UNLINKED = 8000
+"""How many points may stand outside the graph. Each adds about 0.1 µs to a search."""
+
+_BREADTH = 64  # of a search through the graph
+_LINK = (
+    "import os, sys, qdrant_edge; os.nice(10); "
+    "shard = qdrant_edge.EdgeShard.load(sys.argv[1]); shard.optimize(); shard.flush(); shard.close()"
+)
+
+logger = logging.getLogger(__name__)
+
 
 class EdgeIndex:
     """Implements `points.Index`. Edge is synchronous and quick, so it runs on the loop."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._words = folder, rows.Words()
-        self._successor: edge.EdgeShard | None = None
-        for leftover in (folder.with_suffix(".new"), folder.with_suffix(".old")):
-            shutil.rmtree(leftover, ignore_errors=True)
+        self._to_successor: Callable[[edge.UpdateOperation], object] | None = None
+        self._renewing, self._writing = asyncio.Lock(), asyncio.Lock()
+        self._failed_at = 0  # the number of unlinked points when `link` last failed
+        self._remove_leftovers()
         self._shard = edge.EdgeShard.load(str(folder)) if folder.exists() else _create(folder)
 
     async def put(self, points: Iterable[Point]) -> None:
@@ -31,21 +47,21 @@ class EdgeIndex:
             for p in points
         ]
         if made:
-            self._update(edge.UpdateOperation.upsert_points(made))
+            await self._update(edge.UpdateOperation.upsert_points(made))
 
     async def remove(self, ids: Sequence[str]) -> None:
         if ids:
-            self._update(edge.UpdateOperation.delete_points([UUID(item_id) for item_id in ids]))
+            await self._update(edge.UpdateOperation.delete_points([UUID(item_id) for item_id in ids]))
 
     async def nearest(
-        self, among: Among, vector: Array, limit: int, least: float, without: Sequence[str] = ()
+        self, among: Among, vector: Array, limit: int, least: float, without: Sequence[str] = (), exact: bool = True
     ) -> list[Hit]:
         request = edge.QueryRequest(
             limit,
             query=edge.Query.Nearest(vector.tolist(), using=DENSE),
             filter=_on(among, without),
             score_threshold=least,
-            params=edge.SearchParams(exact=True),
+            params=edge.SearchParams(hnsw_ef=max(_BREADTH, limit), exact=exact),
             with_payload=rows.wanted_payload(among),
         )
         return rows.nearest_hits(self._shard.query(request))
@@ -76,25 +92,34 @@ class EdgeIndex:
         return True
 
     async def rewrite(self) -> None:
-        new, old = self._folder.with_suffix(".new"), self._folder.with_suffix(".old")
-        shutil.rmtree(new, ignore_errors=True)
-        self._successor = successor = _create(new)
+        async with self._renewing:
+            with self._successor() as new, closing(_create(new)) as successor:
+                self._to_successor = successor.update
+                for records in self._scroll(True):
+                    require_room(new)
+                    successor.update(
+                        edge.UpdateOperation.upsert_points([edge.Point(r.id, r.vector, r.payload) for r in records])
+                    )
+                    await asyncio.sleep(0)
+                successor.flush()
+
+    async def link(self) -> None:
+        """Edge holds Python's lock while it builds a graph, so another process builds it, on a copy."""
+        if (unlinked := self.unlinked) < self._failed_at + MOST_UNLINKED:
+            return
         try:
-            for records in self._scroll(True):
-                require_room(new)
-                successor.update(
-                    edge.UpdateOperation.upsert_points([edge.Point(r.id, r.vector, r.payload) for r in records])
-                )
-                await asyncio.sleep(0)
-            successor.flush()
-        finally:
-            self._successor = None
-            successor.close()
-        self._shard.close()
-        self._folder.rename(old)
-        new.rename(self._folder)
-        self._shard = edge.EdgeShard.load(str(self._folder))
-        shutil.rmtree(old)
+            async with self._renewing:
+                with self._successor() as new:
+                    await self._link_a_copy(new)
+            self._failed_at = 0
+        except OSError as error:
+            logger.warning("Searches will be slower, since the index got no graph: %s", error)
+            self._failed_at = unlinked
+
+    @property
+    def unlinked(self) -> int:
+        info = self._shard.info()
+        return max(2 * info.points_count - info.indexed_vectors_count, 0)  # that counts the words of each point too
 
     def flush(self) -> None:
         self._shard.flush()
@@ -102,11 +127,49 @@ class EdgeIndex:
     def close(self) -> None:
         self._shard.close()
 
-    def _update(self, operation: edge.UpdateOperation) -> None:
-        require_room(self._folder)
-        self._shard.update(operation)
-        if self._successor is not None:
-            self._successor.update(operation)
+    async def _update(self, operation: edge.UpdateOperation) -> None:
+        async with self._writing:
+            require_room(self._folder)
+            self._shard.update(operation)
+            if self._to_successor is not None:
+                self._to_successor(operation)
+
+    async def _link_a_copy(self, new: Path) -> None:
+        missed: list[edge.UpdateOperation] = []
+        async with self._writing:
+            require_room(self._folder, 2 * sum(file.stat().st_size for file in self._folder.rglob("*")))
+            self._shard.flush()
+            await asyncio.to_thread(shutil.copytree, self._folder, new)
+            self._to_successor = missed.append
+        builder = await asyncio.create_subprocess_exec(sys.executable, "-P", "-c", _LINK, new)
+        try:
+            if code := await builder.wait():
+                raise ChildProcessError(f"its process ended with the code {code}")
+        finally:
+            with suppress(ProcessLookupError):
+                builder.kill()
+        with closing(edge.EdgeShard.load(str(new))) as successor:
+            for operation in missed:
+                require_room(new)
+                successor.update(operation)
+            successor.flush()
+
+    @contextmanager
+    def _successor(self) -> Iterator[Path]:
+        """The shard that the block leaves there takes this one's place. A killed worker's builder has another name."""
+        try:
+            yield (new := self._folder.with_suffix(f".{token_hex(4)}"))
+            self._shard.close()
+            self._folder.rename(self._folder.with_suffix(".old"))
+            new.rename(self._folder)
+            self._shard = edge.EdgeShard.load(str(self._folder))
+        finally:
+            self._to_successor = None
+            self._remove_leftovers()
+
+    def _remove_leftovers(self) -> None:
+        for leftover in self._folder.parent.glob(f"{self._folder.name}.*"):
+            shutil.rmtree(leftover, ignore_errors=True)
 
     def _scroll(self, vectors: list[str] | bool) -> Iterator[list[Any]]:
         offset = None
@@ -126,6 +189,7 @@ def _create(folder: Path) -> edge.EdgeShard:
     config = edge.EdgeConfig(
         vectors={DENSE: edge.EdgeVectorParams(DIMENSIONS, edge.Distance.Dot)},
         sparse_vectors={WORDS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
+        hnsw_config=edge.HnswIndexConfig(m=16, ef_construct=100, full_scan_threshold=10_000, max_indexing_threads=1),
     )
     shard = edge.EdgeShard.create(str(folder), config)
     for field in INDEXED:

@@ -59,7 +59,7 @@ class ServerIndex:
             await self._update(lambda name: self._client.delete(name, models.PointIdsList(points=[*map(_uuid, ids)])))
 
     async def nearest(
-        self, among: Among, vector: Array, limit: int, least: float, without: Sequence[str] = ()
+        self, among: Among, vector: Array, limit: int, least: float, without: Sequence[str] = (), exact: bool = True
     ) -> list[Hit]:
         options = {"using": DENSE, "score_threshold": least}
         return rows.nearest_hits(await self._query(among, without, vector.tolist(), limit, **options))
@@ -97,6 +97,9 @@ class ServerIndex:
                         return
         finally:
             self._successor = None
+
+    async def link(self) -> None:
+        """It has no graph."""
 
     async def is_there(self) -> bool:
         return self._name in await _call(collections, self._client)

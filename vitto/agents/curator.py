@@ -14,6 +14,7 @@ from vitto.streams.overrides import Batch
 async def curator(batches: AsyncIterable[Batch], log: KafkaLog, state: State, keys: Keyring, ask: AskPlugins) -> None:
     """A batch is done when the ledger covers it, be that by our commit or by a rival's."""
     async for batch in batches:
+        await log.precedence.give_way()
         partition, offsets = Partition(batch.partition, log.partition), [record.offset for record in batch.records]
         entries = [read_entry(record.value) for record in batch.records]
         while (covered := state.head(batch.partition).covered) < batch.end:

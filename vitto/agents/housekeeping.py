@@ -39,6 +39,12 @@ async def keep_saved(projections: Projections) -> None:
             projections.save()
 
 
+async def keep_linked(projections: Projections) -> None:
+    while True:
+        await asyncio.sleep(INDEX_SECONDS)
+        await projections.index.qdrant.link()
+
+
 async def keep_index_in_sight(projections: Projections) -> None:
     while True:
         await asyncio.sleep(INDEX_SECONDS)

@@ -17,6 +17,7 @@ _RECORDS_BETWEEN_PAUSES = 250  # a few milliseconds, after which a waiting reque
 
 async def intake(batches: AsyncIterable[Batch], log: KafkaLog, keys: Keyring, limits: Limits) -> None:
     async for batch in batches:
+        await log.precedence.give_way()
         shares = defaultdict[int, list[Arrival]](list)
         for number, record in enumerate(batch.records, 1):
             time = record.timestamp if (record.timestamp or 0) > 0 else log.now()
@@ -25,7 +26,7 @@ async def intake(batches: AsyncIterable[Batch], log: KafkaLog, keys: Keyring, li
             )
             shares[log.partition(arrival.agent_id)].append(arrival)
             if number % _RECORDS_BETWEEN_PAUSES == 0:
-                await asyncio.sleep(0)
+                await log.precedence.give_way()
         await asyncio.gather(*(log.to_inbox(target, _records(batch, share)) for target, share in shares.items()))
 
 

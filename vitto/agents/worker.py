@@ -77,6 +77,7 @@ async def running(
         streams.background(lineage.keep_checking(log, keys))
         streams.background(housekeeping.keep_saved(projections))
         streams.background(housekeeping.keep_scrubbed(projections))
+        streams.background(housekeeping.keep_linked(projections))
         streams.background(housekeeping.keep_index_in_sight(projections))
         if not settings.read_only:
             await _take_a_share(streams, log, projections, keys, parts, settings.model_concurrency)

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
+from vitto.operations.precedence import Precedence
 from vitto.schemas.commands import Command
 
 
@@ -32,6 +33,7 @@ class Log(Protocol):
     """Each call may raise `UnavailableError`."""
 
     partitions: int
+    precedence: Precedence
 
     def now(self) -> int: ...
 

@@ -1,15 +1,18 @@
 """Context: what an agent is served for a task, less what an experiment withholds, and the record of it."""
 
+import asyncio
 from dataclasses import replace
 from typing import Any
 
 from vitto.curation.agent import Agent
 from vitto.curation.arms import draw
+from vitto.formats.chat import plain_text
 from vitto.operations.part import Part
 from vitto.plugins.answers import Call, one_of
 from vitto.plugins.api import Brief
 from vitto.projections.basket import Basket
 from vitto.projections.context import Chooser, Withheld
+from vitto.projections.search import views
 from vitto.schemas import replies, requests
 from vitto.schemas.commands import Served
 from vitto.schemas.items import Serving
@@ -19,8 +22,17 @@ DEFAULT_K = 4
 
 class Contexts(Part):
     async def context(self, request: requests.ContextRequest, is_preview: bool = False) -> replies.Context:
+        with self._log.precedence.taken():
+            await asyncio.gather(self._embed_early(request), self._log.catch_up())
+            return await self._context(request, is_preview)
+
+    async def _embed_early(self, request: requests.ContextRequest) -> None:
+        """While Kafka is asked for the ledger's end. The search will then find its vectors in the cache."""
+        if request.k != 0 and request.prompt.strip() and self._state.knows(request.agent_id):
+            await views(self._index.focus(request.agent_id, plain_text(request.prompt, "").prompt), self._index)
+
+    async def _context(self, request: requests.ContextRequest, is_preview: bool) -> replies.Context:
         """No hook can change whose context it is, take it past its limits, or put back what is withheld."""
-        await self._log.catch_up()
         if not self._state.knows(request.agent_id):
             return replies.Context()
         agent, scope, plugins = self._agent(request.agent_id), request.scope or None, self._plugins

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vitto.adapters.embeddings import array
+from vitto.adapters.embeddings import Array, array
 from vitto.adapters.points import Among
 from vitto.curation.duplicates import LONG_PREAMBLE
 from vitto.curation.preamble import pieces
@@ -17,11 +17,11 @@ async def search(
     shelves: Among, focus: str, limit: int, floor: float, index: ItemIndex, without: Sequence[str] = ()
 ) -> dict[str, float]:
     """Each item's cosine, best first. It fuses two searches by adding BM25, scaled to its best match, to that."""
-    views = [array(vector) for vector in await index.embedder.embed(_views(focus))]
+    vectors = await views(focus, index)
     cosines: dict[str, float] = {}
-    matches = await index.qdrant.matching(shelves, focus, views[0], limit, without)
+    matches = await index.qdrant.matching(shelves, focus, vectors[0], limit, without)
     for hit in matches + [
-        hit for view in views for hit in await index.qdrant.nearest(shelves, view, limit, floor, without)
+        hit for view in vectors for hit in await index.qdrant.nearest(shelves, view, limit, floor, without, exact=False)
     ]:
         cosines[hit.id] = max(hit.cosine, cosines.get(hit.id, -1))
     words = {hit.id: hit.bm25 / matches[0].bm25 for hit in matches if hit.bm25 > 0}
@@ -32,7 +32,11 @@ async def search(
     return {item_id: cosines[item_id] for item_id in relevant}
 
 
-def _views(focus: str) -> list[str]:
+async def views(focus: str, index: ItemIndex) -> list[Array]:
+    return [array(vector) for vector in await index.embedder.embed(_wordings(focus))]
+
+
+def _wordings(focus: str) -> list[str]:
     """A long prompt is also searched by its last words: the rest may be a preamble that no example has."""
     if len(focus) < 2 * LONG_PREAMBLE:
         return [focus]

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 
 from vitto.errors import ReadOnlyError, SetupError, UnavailableError
 from vitto.operations.log import Receipt, Row
+from vitto.operations.precedence import Precedence
 from vitto.projections.folder import Projections
 from vitto.schemas.commands import Command, Seal, write_command
 from vitto.schemas.erasure import source_name
@@ -69,6 +70,7 @@ class KafkaLog:
         projections: Projections,
     ) -> None:
         self.follower, self.outbox = follower, Outbox(self._send)
+        self.precedence = Precedence()
         self._writer, self._admin, self._asker, self._rereader = writer, admin, asker, rereader
         self._cluster, self._db = cluster, projections.state.store.db
         self.partitions, self._head = partitions, projections.state.head

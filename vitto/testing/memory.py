@@ -9,6 +9,7 @@ from vitto.agents.decisions import Answers, Decided, Partition, decide
 from vitto.formats import events
 from vitto.operations import Receipt
 from vitto.operations.limits import Limits
+from vitto.operations.precedence import Precedence
 from vitto.plugins.answers import Call
 from vitto.plugins.registry import Registry, deliver
 from vitto.projections.folder import Projections
@@ -43,7 +44,7 @@ class MemoryLog:
         self.dead_letters: list[DeadLetter] = []
         self.firsts: dict[str, int] = {}  # of the topics that have dropped records
         self.posted: list[Command] = []
-        self.projections = projections
+        self.projections, self.precedence = projections, Precedence()
         self._keys, self._deciding = keys, asyncio.Lock()
 
     def now(self) -> int:
