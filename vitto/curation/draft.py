@@ -30,6 +30,8 @@ class Draft:
         self.outcomes_before = agent.watch.outcomes
         self.facts: list[Fact] = []
         self.content: dict[str, Body] = {}
+        self.turned_away: set[object] = set()
+        """The standings that the pool has no room for. Only a fact about an item or the agent can change that."""
         self._copied = False
         self._tasks = tasks
         self._archive = archive
@@ -66,6 +68,7 @@ class Draft:
         return not self.is_erased(trace) and (item.reason != "erased" if item else trace is not None)
 
     def record(self, fact: Fact) -> None:
+        self.turned_away.clear()
         self.facts.append(fact)
         self.agent.evolve(fact)
 
@@ -77,6 +80,7 @@ class Draft:
 
     def record_item(self, fact: ItemFact) -> None:
         self._own_corpus()
+        self.turned_away.clear()
         self.facts.append(fact)
         _, item = self.agent.evolve_item(fact)
         self._changed[item.id] = item

@@ -66,12 +66,14 @@ def _nominate(draft: Draft, task: Task) -> Refusal | None:
     if ban := agent.corpus.ban_on(task.digest):
         return ban
     verified, score = evidence(task.outcome)
-    served = draft.task(task.key).served
-    judgement = draft.judgement(task.digest)
-    lane = agent.corpus.lane_for(task.scope, task.topic, verified, grade(score, judgement))
+    judgement, twin = draft.judgement(task.digest), agent.corpus.with_text(task.digest)
+    standing = task.scope, task.topic, verified, grade(score, judgement)
+    if twin is None and standing in draft.turned_away:
+        return "pool-full"
+    lane, served = agent.corpus.lane_for(*standing), draft.task(task.key).served
     if lane.verdict is Verdict.DISCARD:
         return "low-score"
-    if twin := agent.corpus.with_text(task.digest):
+    if twin:
         if served is not None and twin.id in served.items:
             return "echo"
         if not outranks(draft, task.outcome, twin):
@@ -80,6 +82,7 @@ def _nominate(draft: Draft, task: Task) -> Refusal | None:
     else:
         entry = pool.entry(agent, lane, merit(verified, grade(score, judgement), policy), draft.now)
         if entry is pool.Entry.REFUSED:
+            draft.turned_away.add(standing)
             return "pool-full"
         if entry is pool.Entry.DISPLACING:
             evict(draft)

@@ -52,20 +52,19 @@ class Watch(Value, frozen=True):
 
     def after_task(self, before: TaskRecord, after: TaskRecord) -> Watch:
         """A task that asked for no context counts only in its turn, so a backfill of failures is no drop."""
-        watch = replace(self, tasks=after.number) if after.number > self.tasks else self
-        result = after.result
+        watch, tasks, result = self, max(after.number, self.tasks), after.result
         if after.served is not None:
             arms = watch.arms.counting(self._side(before), before.result, -1).counting(self._side(after), result, 1)
             watch = replace(
                 watch, arms=arms, measured=self.measured + self._is_measured(after) - self._is_measured(before)
             )
         if result is None or result is before.result or (after.served is None and after.number < self.newest):
-            return watch
+            return replace(watch, tasks=tasks)
         outcomes, successes, newest = self.outcomes + 1, self.successes + result, max(self.newest, after.number)
         if outcomes % BLOCK:
-            return replace(watch, newest=newest, outcomes=outcomes, successes=successes)
+            return replace(watch, tasks=tasks, newest=newest, outcomes=outcomes, successes=successes)
         blocks = self.blocks[1 - _WIDTHS[-1] - _BASELINE :] + bytes([successes])
-        return replace(watch, newest=newest, outcomes=outcomes, successes=0, blocks=blocks)
+        return replace(watch, tasks=tasks, newest=newest, outcomes=outcomes, successes=0, blocks=blocks)
 
     def after_admission(self, item_id: str, time: int) -> Watch:
         return replace(self, newcomers=(*self.newcomers[1 - MOST_NEWCOMERS :], Newcomer(item_id, self.outcomes, time)))

@@ -1,10 +1,10 @@
 """The keyed hashes that stand for identities, texts and people."""
 
-from hashlib import blake2b
+from hashlib import blake2b, sha256
 
 from vitto.schemas.content import Text
 from vitto.schemas.events import DECISION_CREATED, TASK_COMPLETED
-from vitto.schemas.records import encode
+from vitto.schemas.records import pack
 
 SUBJECT_PREFIX = "vitto-subject:"
 
@@ -15,16 +15,20 @@ def derived_id(item_id: str, name: object) -> str:
 
 
 class Keyring:
-    """Hashes with the installation's key, so that the ledger alone can't confirm a guess at a text."""
+    """Hashes with the installation's key, so that the ledger alone can't confirm a guess at a text.
+
+    It is SHA-256, which processors have instructions for, behind a block of the key. Half of the result is cut off,
+    so nobody can extend a hash.
+    """
 
     def __init__(self, key: bytes) -> None:
         self.key = key
-        self._keyed = blake2b(key=key, digest_size=16)
+        self._keyed = sha256(sha256(key).hexdigest().encode())
 
     def digest(self, *parts: object) -> str:
         hasher = self._keyed.copy()
-        hasher.update(encode(parts))
-        return hasher.hexdigest()
+        hasher.update(pack(parts))
+        return hasher.hexdigest()[:32]
 
     def task(self, scope: str | None, agent_id: str, task_id: str) -> str:
         """The identity of a task's completed attempt. Its fate and its item go by it too."""
