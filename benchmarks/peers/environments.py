@@ -6,6 +6,7 @@ import subprocess
 import sys
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -16,16 +17,17 @@ def _ours(*names: str) -> list[str]:
     return [f"{name}=={version(name)}" for name in names]
 
 
-_EMBEDDER = _ours("onnxruntime")
+_EMBEDDER = _ours("onnxruntime", "tokenizers")
 REQUIREMENTS = {
     "quix": ["quixstreams==3.28.1", *_ours("hyperscan", "msgspec")],
     # Faust's own driver fails to start on a later aiokafka.
     "faust": ["faust-streaming==0.15.3", "aiokafka==0.14.0", *_ours("pydantic", "uvloop")],
     "aiokafka": _ours("aiokafka", "pydantic", "uvloop"),
-    "mem0": ["mem0ai==2.2.1", *_EMBEDDER, "tokenizers"],
-    "langmem": ["langmem==0.0.30", *_EMBEDDER, "tokenizers", "orjson"],
-    "ace": ["ace-framework==0.13.0", *_EMBEDDER, "tokenizers"],
-    "dspy": ["dspy==3.5.1", *_EMBEDDER, "tokenizers"],
+    "mem0": ["mem0ai==2.2.1", *_EMBEDDER],
+    "langmem": ["langmem==0.0.30", *_EMBEDDER, "orjson"],
+    # It calls `usage()`, which pydantic-ai 2 has made a property.
+    "ace": ["ace-framework==0.13.0", "pydantic-ai-slim==1.107.12", *_EMBEDDER],
+    "dspy": ["dspy==3.5.1", *_EMBEDDER],
 }
 _QUIET_AND_ON_ONE_THREAD = {
     "MEM0_TELEMETRY": "False",
@@ -57,8 +59,17 @@ def interpreter(peer: str) -> Path:
 def run(peer: str, program: str, *arguments: object) -> Any:
     """Runs a module of this package, and returns the JSON on the last line that it prints."""
     command = [interpreter(peer), "-m", f"benchmarks.peers.{program}", *map(str, arguments)]
-    environment = os.environ | _QUIET_AND_ON_ONE_THREAD
+    # With a real key at hand, a peer may turn from the stand-in to that provider.
+    environment = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
+    environment |= _QUIET_AND_ON_ONE_THREAD
     ended = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, timeout=1800)
     if ended.returncode:
         raise SystemExit(f"{program} failed in the environment of {peer}:\n{ended.stderr[-4000:]}")
     return json.loads(ended.stdout.splitlines()[-1])
+
+
+def timed(peer: str, work: str, job: dict[str, Any]) -> Any:
+    """What `benchmarks.peers.timed` finds."""
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "job.json")).write_text(json.dumps(job, default=str))
+        return run(peer, "timed", peer, work, path)
