@@ -94,7 +94,8 @@ def _vitto(folder: Path, items: Pairs, prompts: dict[str, Pairs], options: argpa
 
     headers = {"content-type": "application/json"}
     with Server(folder / f"vitto-{len(items)}") as server, closing(HTTPConnection("127.0.0.1", server.port)) as http:
-        for start in range(server.stats()["corpus"]["active"], len(items), MOST_ITEMS):
+        loaded = server.stats()["corpus"]["active"]  # a batch that broke off is sent again
+        for start in range(loaded - loaded % MOST_ITEMS, len(items), MOST_ITEMS):
             batch = [{"prompt": prompt, "output": output} for prompt, output in items[start : start + MOST_ITEMS]]
             server.post("/vitto-api/training/import", {"agentId": "bank", "items": batch})
         corpus = server.settle(seconds=1800, pause=0.5)["corpus"]
