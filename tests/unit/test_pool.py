@@ -1,6 +1,6 @@
 import pytest
 
-from tests.events import AGENT, TASKS, fate, numbers, task, tasks
+from tests.events import AGENT, NO_LIMITS, TASKS, fate, numbers, task, tasks
 
 
 @pytest.fixture
@@ -79,3 +79,11 @@ def test_a_pool_full_of_tasks_with_no_verdict_does_not_stop_learning(start):
     vitto.publish(TASKS, task(10))
     assert numbers(vitto) == [10]
     assert len(waiting(vitto)) == 4
+
+
+@pytest.mark.parametrize(("per_hour", "kept"), [(3, 3 + 4), (200, 200 + 4), (10**6, 250)])
+def test_a_stalled_judge_leaves_no_more_waiting_than_the_pool_and_the_rates_hold(judged, per_hour, kept):
+    vitto = judged(policy=NO_LIMITS | {"poolSize": 4, "perHour": per_hour}, daily_budget_usd=0)
+    for first in (0, 125):
+        vitto.publish(TASKS, *tasks(125, first))
+    assert len(waiting(vitto)) == kept
