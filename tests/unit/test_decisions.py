@@ -1,6 +1,7 @@
 import pytest
 
 from tests.events import AGENT, DECISIONS, OUTCOMES, PREAMBLE, TASKS, decision, question, task
+from vitto.projections import finding
 from vitto.schemas.requests import KindQuery
 
 ASKED = "What storage engine do we use for our database?"
@@ -51,6 +52,13 @@ def test_a_memory_keeps_to_its_scope(vitto):
         ["d0"],
         [],
     )
+
+
+def test_a_search_of_the_memories_looks_further_for_a_larger_page(vitto, monkeypatch):
+    monkeypatch.setattr(finding, "DEPTH", 2)
+    vitto.publish(DECISIONS, *(decision(decisionId=f"d{n}", chosen=f"SQLite {n}") for n in range(8)))
+    few, many = (vitto.run(vitto.operations.queries.memories(KindQuery(q=ASKED, limit=n))) for n in (1, 8))
+    assert (len(few.items), few.total in (2, 3, 4), len(many.items), many.total) == (1, True, 8, 8)
 
 
 @pytest.mark.parametrize("outcome_first", [False, True])

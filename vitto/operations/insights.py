@@ -14,7 +14,7 @@ from vitto.schemas.content import Text
 from vitto.schemas.items import RUBRIC
 from vitto.schemas.replies import Page
 
-_MOST_FOUND, _OPENING = 100, 200
+_OPENING = 200
 _CRITERION = re.compile(r"^- (\w+): (.+?\?)", re.MULTILINE)
 
 
@@ -52,7 +52,7 @@ class Insights(Part):
 
     async def search(self, query: requests.SearchQuery) -> Page[insights.Match]:
         await self._log.catch_up()
-        return await finding.by_meaning(self._state, self._index, query, _MOST_FOUND, self._log.now())
+        return await finding.by_meaning(self._state, self._index, query, self._log.now())
 
     async def neighbours(self, item_id: str, query: requests.PageQuery) -> Page[insights.Match]:
         await self._log.catch_up()

@@ -20,8 +20,6 @@ from vitto.schemas.insights import Hindrance
 from vitto.schemas.items import SELF_LEARNED
 from vitto.schemas.replay import OPEN, REPLAYS
 
-_MOST_MEMORIES = 1000
-
 
 class Queries(Part):
     async def agent(self, agent_id: str, scope: str | None = None) -> replies.AgentView:
@@ -89,7 +87,7 @@ class Queries(Part):
             return await self.examples(requests.ItemQuery(**dict(query), kind="memory"))
         await self._log.catch_up()
         asked = requests.SearchQuery(**dict(query) | {"kind": "memory", "status": "active"})
-        found = await finding.by_meaning(self._state, self._index, asked, _MOST_MEMORIES, self._log.now())
+        found = await finding.by_meaning(self._state, self._index, asked, self._log.now())
         memories = [each.item for each in found.items]
         return replies.Page[replies.ItemView](items=memories, total=found.total, next_cursor=found.next_cursor)
 

@@ -16,17 +16,18 @@ from vitto.schemas.replies import Page
 from vitto.schemas.requests import PageQuery, SearchQuery
 
 FLOOR = 0.2  # lower than context's, since a person sifts the results
+DEPTH = 100  # the hits that a search takes by meaning, and by words
 _MOST_NEIGHBOURS = 20
 
 
-async def by_meaning(state: State, index: ItemIndex, query: SearchQuery, most: int, now: int) -> Page[Match]:
-    """Best first."""
+async def by_meaning(state: State, index: ItemIndex, query: SearchQuery, now: int) -> Page[Match]:
+    """Best first. Each hit takes time, so only a larger page makes it look further."""
     holders = holders_reaching(state, state.agent(query.agent_id, now)) if query.agent_id else []
     examples_of = [query.agent_id] if query.agent_id else list(index.outdated)
     for name in [STATEMENTS, *(examples_of if query.kind in (None, "example") else ())]:
         await index.refresh(name)
     among = shelves.having(holders, query.status, kind=query.kind, source=query.source, scope=query.scope)
-    return _page(state, await search(among, query.q, most, FLOOR, index), query, now)
+    return _page(state, await search(among, query.q, max(DEPTH, query.limit), FLOOR, index), query, now)
 
 
 async def neighbours(state: State, index: ItemIndex, agent: Agent, item: Item, query: PageQuery) -> Page[Match]:
