@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -108,6 +109,21 @@ def test_one_item_that_cannot_be_decided_holds_up_no_other(vitto):
 
     assert len(vitto.review_many(ids, "undo").items) == 4
     assert [item.task_id for item in vitto.review_queue(agent_id=AGENT)] == ["t0", "t1", "t2"]
+
+
+def test_other_work_goes_on_between_the_searches_for_twins_of_many_approvals(vitto, monkeypatch):
+    vitto.publish(TASKS, *tasks(4, score=6))
+    qdrant, steps = vitto.log.projections.index.qdrant, []
+    nearest = qdrant.nearest
+
+    async def noted(*arguments, **options):
+        steps.append("search")
+        asyncio.get_running_loop().call_soon(steps.append, "other work")
+        return await nearest(*arguments, **options)
+
+    monkeypatch.setattr(qdrant, "nearest", noted)
+    vitto.review_many([item.id for item in vitto.review_queue()], "approve")
+    assert steps == ["search", "other work"] * 4
 
 
 def test_an_agents_approvals_are_undone_in_one_commit(vitto):

@@ -1,5 +1,7 @@
 """Finds the items that say much the same as another. Qdrant nominates; `curation.duplicates` decides."""
 
+import asyncio
+
 import numpy as np
 
 from vitto.adapters.embeddings import Embedder, array
@@ -25,6 +27,7 @@ def twin_threshold(agent: Agent, kind: Kind) -> float:
 
 async def near(agent: Agent, item: Item, index: ItemIndex, store: Store) -> list[tuple[Item, Text]]:
     """An item's twins in its own agent, scope and kind: those admitted, and those on trial."""
+    await asyncio.sleep(0)  # nothing below need wait, and a replay or a review asks for thousands in a row
     is_example = item.kind == "example"
     threshold = twin_threshold(agent, item.kind)
     if (text := store.body(item.text, Text)) is None:

@@ -88,6 +88,7 @@ class History(Part):
             for partition, span in sorted(partitions.items()):
                 async for rows in self._log.scan(topic, partition, span):
                     for start in range(0, len(rows), _AT_ONCE):
+                        await self._log.precedence.give_way()
                         await self._take(topic, partition, some := rows[start : start + _AT_ONCE])
                         yield len(some)
 
