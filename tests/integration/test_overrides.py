@@ -7,6 +7,7 @@ from functools import wraps
 
 import pytest
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.consumer.group_coordinator import GroupCoordinator
 from aiokafka.consumer.subscription_state import SubscriptionState
 from aiokafka.errors import CommitFailedError
 from confluent_kafka import ConsumerGroupTopicPartitions
@@ -14,7 +15,7 @@ from faust.tables.manager import TableManager
 from faust.types import TP
 
 from tests.harness import admin, create_topic, produce, producer
-from vitto.streams.app import Streams
+from vitto.streams.app import SESSION_TIMEOUT, Streams
 from vitto.streams.cluster import Cluster
 from vitto.streams.overrides import Batch, close_consumer
 
@@ -285,6 +286,26 @@ async def test_no_offset_is_committed_during_a_rebalance(running, topic, monkeyp
             await streams.app.consumer.force_commit()
             assert topic.committed() == 1
         await until(lambda: topic.committed() == 5)
+
+
+@on_a_loop
+async def test_a_worker_that_is_cut_off_from_its_group_takes_no_batch_until_it_is_back(running, topic, monkeypatch):
+    send, cut_off = GroupCoordinator._send_req, False
+
+    async def send_later(coordinator, request):
+        await until(lambda: not cut_off)
+        return await send(coordinator, request)
+
+    monkeypatch.setattr(GroupCoordinator, "_send_req", send_later)
+    async with running(topic):
+        await topic.tick()
+        cut_off = True
+        await asyncio.sleep(SESSION_TIMEOUT + 1)
+        topic.write(b"another's by now")
+        await asyncio.sleep(1)
+        taken, cut_off = topic.batches.copy(), False
+        await until(lambda: [b"another's by now"] in topic.batches)
+    assert taken == [[b"tick"]]
 
 
 @on_a_loop

@@ -118,6 +118,7 @@ class Thread(driver.AIOKafkaConsumerThread):
 
     logger, Worker = _faust_logger, _DaemonThread
     _assignment: Any = None
+    _heard = 0.0  # when the group last confirmed that this worker is a member
     _latest: dict[TopicPartition, Batch]
     _freed: asyncio.Event
 
@@ -127,6 +128,18 @@ class Thread(driver.AIOKafkaConsumerThread):
         consumer._fetch_max_wait_ms = _FETCH_WAIT_MS
         self._latest, self._freed = {}, asyncio.Event()
         return consumer
+
+    async def on_start(self) -> None:
+        await super().on_start()
+        coordinator = self._ensure_consumer()._coordinator
+        beat = coordinator._do_heartbeat
+
+        async def heeded_beat() -> bool:
+            if answered := bool(await beat()):
+                self._heard = time.monotonic()
+            return answered
+
+        coordinator._do_heartbeat = heeded_beat
 
     async def seek_to_committed(self) -> Mapping[TP, int]:
         """aiokafka starts each new assignment at the committed offsets. Any other seek would skip or repeat."""
@@ -143,9 +156,11 @@ class Thread(driver.AIOKafkaConsumerThread):
     async def next_batches(self, held: Container[str]) -> list[Batch]:
         consumer = self._ensure_consumer()
         consumer._fetcher._prefetch_backoff = _PREFETCH_BACKOFF
+        consumer._coordinator.check_errors()  # `getmany` does too, but there may be nothing to fetch
         self._freed.clear()
         self._follow_assignment()
-        free = [tp for tp in consumer.assignment() if self._is_free(tp) and tp.topic not in held]
+        ours = () if self._is_cut_off() else consumer.assignment()
+        free = [tp for tp in ours if self._is_free(tp) and tp.topic not in held]
         waits: list[asyncio.Future[Any]] = [asyncio.ensure_future(self._freed.wait())]
         if free:
             waits.append(asyncio.ensure_future(self._fetch(consumer, free)))
@@ -194,6 +209,18 @@ class Thread(driver.AIOKafkaConsumerThread):
         self._latest[tp] = Batch(tp.topic, tp.partition, records, self._assignment.state_value(tp).position)
         return self._latest[tp]
 
+    def _is_cut_off(self) -> bool:
+        """aiokafka keeps its partitions while its heartbeats go unanswered, and we would race their new owners.
+
+        A rejoin gives no records, and aiokafka puts it off for a consumer that hasn't asked for any in a long time.
+        """
+        consumer, silence = self._ensure_consumer(), time.monotonic() - self._heard
+        if silence < self.app.conf.broker_session_timeout or consumer._subscription.reassignment_in_progress:
+            return False
+        if (beating := consumer._coordinator._heartbeat_task) and beating.done():
+            consumer._coordinator.request_rejoin()  # no heartbeat and no commit is left to find that out
+        return True
+
     def _is_free(self, tp: TopicPartition) -> bool:
         return tp not in self._latest or self._latest[tp].done
 
@@ -201,7 +228,7 @@ class Thread(driver.AIOKafkaConsumerThread):
         subscription = self._ensure_consumer()._subscription.subscription
         assignment = subscription and subscription.assignment
         if assignment is not self._assignment:
-            self._assignment, self._latest = assignment, {}
+            self._assignment, self._latest, self._heard = assignment, {}, time.monotonic()
 
 
 class Consumer(driver.Consumer):
