@@ -35,7 +35,7 @@ chaos: $(INSTALLED)
 	$(BIN)/python -m tests.chaos $(ARGS)
 
 bench: $(INSTALLED)
-	$(BIN)/python -m benchmarks.intake $(ARGS)
+	$(BIN)/python -m benchmarks $(ARGS)
 
 # Resolves the bounds in pyproject.toml afresh.
 constraints:

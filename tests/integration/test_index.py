@@ -229,3 +229,14 @@ def test_a_graph_that_cannot_be_built_costs_no_point_and_is_not_tried_again_at_o
     run(index.link())
     assert caplog.text.count("ended with the code 3") == 1
     assert (len(index), numbers(run(index.nearest([OURS], vectors[9], 1, -1, exact=False)))) == (MOST_UNLINKED, [9])
+
+
+def test_a_rewrite_does_not_wait_for_a_graph_and_leaves_no_copy(crowded, run, monkeypatch, tmp_path):
+    index, _ = crowded
+    monkeypatch.setattr(qdrant, "_LINK", "import time; time.sleep(600)")
+
+    async def both():
+        await asyncio.gather(index.link(), index.rewrite())
+
+    run(both())
+    assert (len(index), [path.name for path in tmp_path.iterdir()]) == (MOST_UNLINKED, ["qdrant"])

@@ -1,6 +1,8 @@
 """What Faust would do otherwise. Each test fails without one of the overrides."""
 
 import asyncio
+import subprocess
+import sys
 import time
 from contextlib import asynccontextmanager, suppress
 from functools import wraps
@@ -370,3 +372,27 @@ async def test_closing_a_consumer_raises_no_cancellation_and_leaves_nothing_runn
     consumer._fetcher._pending_tasks.add(asyncio.create_task(asyncio.sleep(60)))  # as is a fetch that backs off
     await close_consumer(consumer)
     assert consumer._client._sync_task is None
+
+
+_LEFT_RUNNING = """
+import asyncio, atexit, time, types, uvloop
+from vitto.streams.overrides import Thread
+
+def after_the_others():
+    before = len(turns)
+    time.sleep(0.2)
+    print(len(turns) - before)
+
+async def turn():
+    while True:
+        turns.append(await asyncio.sleep(0.001))
+
+atexit.register(after_the_others)
+turns, loop = [], uvloop.new_event_loop()
+Thread.Worker(types.SimpleNamespace(thread_loop=loop, _start_thread=lambda: loop.run_until_complete(turn()))).start()
+"""
+
+
+def test_a_consumers_loop_that_never_ends_stands_still_before_the_interpreter_goes():
+    ended = subprocess.run([sys.executable, "-c", _LEFT_RUNNING], capture_output=True, text=True, timeout=60)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (0, "0\n", "")

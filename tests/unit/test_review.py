@@ -176,6 +176,16 @@ def test_undo_brings_back_no_twin_and_passes_no_cap(start):
     assert numbers(vitto) == [2, 3]
 
 
+def test_undoing_many_brings_back_no_twin_of_a_lesson_that_came_back_before_it(vitto):
+    vitto.publish(TASKS, task(0))
+    vitto.review(learned := item_id(vitto, 0), "reject")
+    vitto.teach(agent_id=AGENT, prompt=question(0).lower(), output=task(0)["output"])
+    (lesson,) = vitto.examples(status="active")
+    vitto.review(lesson.id, "reject")
+    result = vitto.review_many([lesson.id, learned], "undo")
+    assert ([item.id for item in result.items], [item.id for item in result.refused]) == ([lesson.id], [learned])
+
+
 def test_undo_brings_back_a_decisions_memory_and_its_knowledge(vitto):
     vitto.publish(DECISIONS, decision(confidence=1))
     vitto.publish(OUTCOMES, {"agentId": AGENT, "decisionId": "d0", "success": True})

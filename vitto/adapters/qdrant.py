@@ -4,6 +4,7 @@ import asyncio
 import logging
 import shutil
 import sys
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -21,6 +22,7 @@ from vitto.adapters.points import DENSE, INDEXED, PAGE, WORDS, Among, Hit, Point
 MOST_UNLINKED = 8000
 """How many points may stand outside the graph. Each adds about 0.1 µs to a search."""
 
+_POLL_SECONDS = 0.1
 _BREADTH = 64  # of a search through the graph
 _LINK = (
     "import os, sys, qdrant_edge; os.nice(10); "
@@ -30,6 +32,10 @@ _LINK = (
 logger = logging.getLogger(__name__)
 
 
+class _NoGraphError(Exception):
+    """With no cause, it has given way to a rewrite, for which an erasure waits."""
+
+
 class EdgeIndex:
     """Implements `points.Index`. Edge is synchronous and quick, so it runs on the loop."""
 
@@ -37,6 +43,7 @@ class EdgeIndex:
         self._folder, self._words = folder, rows.Words()
         self._to_successor: Callable[[edge.UpdateOperation], object] | None = None
         self._renewing, self._writing = asyncio.Lock(), asyncio.Lock()
+        self._is_due_a_rewrite = False
         self._failed_at = 0  # the number of unlinked points when `link` last failed
         self._remove_leftovers()
         self._shard = edge.EdgeShard.load(str(folder)) if folder.exists() else _create(folder)
@@ -92,7 +99,9 @@ class EdgeIndex:
         return True
 
     async def rewrite(self) -> None:
+        self._is_due_a_rewrite = True
         async with self._renewing:
+            self._is_due_a_rewrite = False
             with self._successor() as new, closing(_create(new)) as successor:
                 self._to_successor = successor.update
                 for records in self._scroll(True):
@@ -112,9 +121,10 @@ class EdgeIndex:
                 with self._successor() as new:
                     await self._link_a_copy(new)
             self._failed_at = 0
-        except OSError as error:
-            logger.warning("Searches will be slower, since the index got no graph: %s", error)
-            self._failed_at = unlinked
+        except _NoGraphError as error:
+            if error.__cause__:
+                logger.warning("Searches will be slower, since the index got no graph: %s", error.__cause__)
+                self._failed_at = unlinked
 
     @property
     def unlinked(self) -> int:
@@ -135,24 +145,36 @@ class EdgeIndex:
                 self._to_successor(operation)
 
     async def _link_a_copy(self, new: Path) -> None:
-        missed: list[edge.UpdateOperation] = []
-        async with self._writing:
-            require_room(self._folder, 2 * sum(file.stat().st_size for file in self._folder.rglob("*")))
-            self._shard.flush()
-            await asyncio.to_thread(shutil.copytree, self._folder, new)
-            self._to_successor = missed.append
-        builder = await asyncio.create_subprocess_exec(sys.executable, "-P", "-c", _LINK, new)
+        missed = deque[edge.UpdateOperation]()
         try:
-            if code := await builder.wait():
-                raise ChildProcessError(f"its process ended with the code {code}")
+            async with self._writing:
+                require_room(self._folder, 2 * sum(file.stat().st_size for file in self._folder.rglob("*")))
+                self._shard.flush()
+                await asyncio.to_thread(shutil.copytree, self._folder, new)
+                self._to_successor = missed.append
+            await self._build_graph(new)
+        except OSError as error:
+            raise _NoGraphError from error
+        with closing(edge.EdgeShard.load(str(new))) as successor:
+            while missed:
+                require_room(new)
+                successor.update(missed.popleft())
+                await asyncio.sleep(0)
+            successor.flush()
+
+    async def _build_graph(self, folder: Path) -> None:
+        builder = await asyncio.create_subprocess_exec(sys.executable, "-P", "-c", _LINK, folder)
+        try:
+            while builder.returncode is None:
+                if self._is_due_a_rewrite:
+                    raise _NoGraphError
+                await asyncio.sleep(_POLL_SECONDS)
         finally:
             with suppress(ProcessLookupError):
                 builder.kill()
-        with closing(edge.EdgeShard.load(str(new))) as successor:
-            for operation in missed:
-                require_room(new)
-                successor.update(operation)
-            successor.flush()
+            await builder.wait()
+        if builder.returncode:
+            raise ChildProcessError(f"its process ended with the code {builder.returncode}")
 
     @contextmanager
     def _successor(self) -> Iterator[Path]:

@@ -21,7 +21,7 @@ _ELSEWHERE = 10_000
 
 
 class Header(Record, frozen=True):
-    key: bytes
+    secret: bytes
     partitions: int
 
 

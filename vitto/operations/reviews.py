@@ -1,6 +1,8 @@
 """Approving, editing and rejecting items, one or many, and undoing that."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from vitto.curation.agent import Agent
 from vitto.curation.review import can_undo
@@ -37,28 +39,36 @@ class Reviews(Part):
         """One that can't be decided holds up no other. Each agent's take effect together."""
         await self._log.catch_up()
         reviewer, result = request.reviewer or ANONYMOUS, replies.Reviewed(items=[], refused=[])
-        by_agent = defaultdict[str, list[Review | Undo]](list)
-        for item_id in dict.fromkeys(request.ids):
+        by_agent, in_turn = defaultdict[str, list[Review | Undo]](list), list[str]()
+
+        @contextmanager
+        def deciding(item_id: str) -> Iterator[None]:
             try:
-                if request.decision != "undo":
-                    command: Review | Undo = await self._command(item_id, request.decision == "approve", reviewer)
-                elif (command := await self._undoing(item_id, reviewer)).revision is not None:
-                    # It rests on a search for twins, which the next one must repeat with this one back in.
-                    result.items.append(await self._undo(item_id, reviewer, command))
-                    continue
-                by_agent[command.agent_id].append(command)
+                yield
             except (NotFoundError, ConflictError) as error:
                 result.refused.append(replies.Undecided(id=item_id, error=str(error)))
+
+        for item_id in dict.fromkeys(request.ids):
+            with deciding(item_id):
+                if request.decision != "undo":
+                    command: Review | Undo = await self._command(item_id, request.decision == "approve", reviewer)
+                elif self._state.known_item(item_id, self._log.now())[1].banned:
+                    in_turn.append(item_id)  # it may be a twin of another that comes back
+                    continue
+                else:
+                    command = await self._undoing(item_id, reviewer)
+                by_agent[command.agent_id].append(command)
         for commands in by_agent.values():
             await self._log.submit(*commands)
             for command in commands:
-                try:
+                with deciding(command.item_id):
                     if isinstance(command, Review):
                         result.items.append(await self._decided(command))
                     else:
                         result.items.append(await self._undone(command) or await self._undo(command.item_id, reviewer))
-                except (NotFoundError, ConflictError) as error:
-                    result.refused.append(replies.Undecided(id=command.item_id, error=str(error)))
+        for item_id in in_turn:
+            with deciding(item_id):
+                result.items.append(await self._undo(item_id, reviewer))
         return result
 
     async def _command(self, item_id: str, approve: bool, reviewer: str, output: str | None = None) -> Review:
@@ -87,13 +97,11 @@ class Reviews(Part):
             raise ConflictError(f"The item has changed meanwhile, and is {view.status}.")
         return view
 
-    async def _undo(self, item_id: str, reviewer: str, command: Undo | None = None) -> replies.ItemView:
-        """`command` is for the first try, if it is at hand."""
+    async def _undo(self, item_id: str, reviewer: str) -> replies.ItemView:
         for _ in range(_TRIES):
-            await self._log.submit(command := command or await self._undoing(item_id, reviewer))
+            await self._log.submit(command := await self._undoing(item_id, reviewer))
             if view := await self._undone(command):
                 return view
-            command = None
         raise ConflictError("The agent's examples kept changing meanwhile. Try again.")
 
     async def _undoing(self, item_id: str, reviewer: str) -> Undo:

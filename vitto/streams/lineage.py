@@ -36,5 +36,5 @@ async def keep_checking(log: Log, keys: Keyring) -> None:
         with suppress(UnavailableError):
             first = (await log.spans(INSTALLATION))[0].start
             found = await log.reread(INSTALLATION, 0, [first])
-            if any(read_installed(raw or b"").key != keys.key for _, raw in found.values()):
+            if any(read_installed(raw or b"").secret != keys.key for _, raw in found.values()):
                 raise SetupError("Kafka now holds another Vitto's ledger. If that is meant, start this worker again.")

@@ -10,7 +10,9 @@ records around a rebalance, and can commit past work that isn't done. So here:
 """
 
 import asyncio
+import atexit
 import logging
+import threading
 import time
 from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import suppress
@@ -39,7 +41,7 @@ MAX_RECORDS = 8000
 _FETCH_WAIT_MS = 100  # Faust's is 1,500 ms, which a partition left out of a fetch would wait too
 _PREFETCH_BACKOFF = 0.005  # aiokafka fetches nothing for this long while any partition's data is unread
 _POLL_MS = 200
-_GOODBYE_SECONDS = 0.2
+_GOODBYE_SECONDS, _PARKING_SECONDS = 0.2, 1
 
 logger = logging.getLogger(__name__)
 _faust_logger = logging.getLogger("faust")  # a service would otherwise log under its subclass's module
@@ -110,7 +112,20 @@ class _DaemonThread(WorkerThread):
 
     def start(self) -> None:
         self.daemon = True
+        atexit.register(self._park)
         super().start()
+
+    def _park(self) -> None:
+        """Were uvloop to wake after the interpreter has gone, the process would end by SIGSEGV."""
+        parked = threading.Event()
+
+        def wait_for_ever() -> None:
+            parked.set()
+            threading.Event().wait()
+
+        if self.is_alive():
+            self.service.thread_loop.call_soon_threadsafe(wait_for_ever)
+            parked.wait(_PARKING_SECONDS)
 
 
 class Thread(driver.AIOKafkaConsumerThread):

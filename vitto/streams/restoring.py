@@ -53,7 +53,7 @@ async def restore(cluster: Cluster, path: Path, header: archive.Header) -> None:
                     await asyncio.gather(*sent)
                     sent = []
             await producer.send_and_wait(
-                cluster.name(INSTALLATION), encode(Installed(header.key, header.partitions)), partition=0
+                cluster.name(INSTALLATION), encode(Installed(header.secret, header.partitions)), partition=0
             )
     except KafkaError as error:
         raise SetupError(f"Kafka at {cluster.servers} did not take the archive: {error!r}.") from None

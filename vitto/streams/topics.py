@@ -58,7 +58,7 @@ _Configs = dict[str, dict[str, str]]
 class Installed(Record, frozen=True):
     """The first record of `vitto.installation` holds, so workers that start together agree."""
 
-    key: bytes
+    secret: bytes
     partitions: int
 
 
@@ -82,7 +82,7 @@ async def prepare(cluster: Cluster, input_days: float | None = None) -> Installa
         warnings = _check(cluster, configs) * (not input_days) + await _hasten_erasure(cluster, admin, configs, own)
         installed = await _installed(cluster, counts[LEDGER])
     _check_partitions(cluster, counts, installed.partitions)
-    return Installation(Keyring(installed.key), installed.partitions, warnings)
+    return Installation(Keyring(installed.secret), installed.partitions, warnings)
 
 
 async def inspect(cluster: Cluster) -> tuple[list[str], list[str]]:
