@@ -94,11 +94,9 @@ def test_the_nearest_are_those_on_the_shelves_that_are_named(index, run):
 def test_a_rare_word_counts_for_more_than_a_common_one(index, run):
     texts = ["error in the query", "error in the index", "code E4012", "sunny weather"]
     run(index.put([point(number, 0.5, text=text) for number, text in enumerate(texts)]))
-    hits = run(index.matching([OURS], "error E4012", towards(1), 10))
-    assert (numbers(hits)[0], set(numbers(hits)), hits[0].cosine) == (2, {0, 1, 2}, pytest.approx(0.5))
-    assert (
-        run(index.matching([THEIRS], "error", towards(1), 10)) == run(index.matching([OURS], "?", towards(1), 10)) == []
-    )
+    hits = run(index.matching([OURS], "error E4012", 10))
+    assert (numbers(hits)[0], set(numbers(hits)), hits[0].vector[0]) == (2, {0, 1, 2}, pytest.approx(0.5))
+    assert run(index.matching([THEIRS], "error", 10)) == run(index.matching([OURS], "?", 10)) == []
 
 
 def test_an_item_with_several_points_is_found_once_by_its_best(index, run):
@@ -137,7 +135,7 @@ def test_a_rewrite_keeps_every_point_and_the_writes_that_come_meanwhile(index, r
     run(both())
     assert sorted(numbers(run(stored(index)))) == list(range(1, 2 * PAGE))
     assert numbers(run(index.nearest([THEIRS], towards(1), 10, 0))) == [1]
-    assert numbers(run(index.matching([OURS], "word7", towards(1), 10))) == [7]
+    assert numbers(run(index.matching([OURS], "word7", 10))) == [7]
 
 
 @pytest.fixture
@@ -214,7 +212,7 @@ def test_a_graph_finds_what_a_scan_finds_and_keeps_the_writes_that_come_while_it
     run(both())
     assert (len(index), index.unlinked < 10, run(index.has(named(1)))) == (MOST_UNLINKED - 1, True, False)
     assert set(numbers(run(index.nearest([THEIRS], vectors[5], 10, -1, exact=False)))) == {0, 2}
-    assert numbers(run(index.matching([OURS], "word7", towards(1), 10))) == [7]
+    assert numbers(run(index.matching([OURS], "word7", 10))) == [7]
     for vector in vectors[:50]:
         assert numbers(run(index.nearest([OURS], vector, 4, -1, exact=False))) == numbers(
             run(index.nearest([OURS], vector, 4, -1))

@@ -60,6 +60,12 @@ class Embedder:
         thread = self._background if background else self._requests
         return await asyncio.get_running_loop().run_in_executor(thread, vectors)
 
+    def expect(self, texts: list[str]) -> None:
+        """Begins to embed what a request will soon ask for."""
+        for text in map(_ends, texts):
+            if text not in self._known:
+                self._requests.submit(self._cached, text)
+
     def _embed(self, text: str) -> bytes:
         """The model reads only Latin script: to it, any two Thai texts are the same.
 

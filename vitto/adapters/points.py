@@ -49,7 +49,12 @@ class Point(NamedTuple):
 class Hit(NamedTuple):
     id: str
     cosine: float
-    bm25: float = 0
+
+
+class Match(NamedTuple):
+    id: str
+    bm25: float
+    vector: Array
 
 
 class Stored(NamedTuple):
@@ -72,10 +77,8 @@ class Index(Protocol):
     ) -> list[Hit]:
         """A missed neighbour could be a twin admitted. Where it could not, many points may be searched by a graph."""
 
-    async def matching(
-        self, among: Among, text: str, vector: Array, limit: int, without: Sequence[str] = ()
-    ) -> list[Hit]:
-        """The best by BM25, each with its cosine to `vector` too."""
+    async def matching(self, among: Among, text: str, limit: int, without: Sequence[str] = ()) -> list[Match]:
+        """The best by BM25."""
 
     def __len__(self) -> int: ...
 
@@ -128,14 +131,17 @@ def nearest_hits(found: Iterable[Any]) -> list[Hit]:
     return _best_of_each(Hit(_item_id(point), point.score) for point in found)
 
 
-def matching_hits(found: Iterable[Any], vector: Array) -> list[Hit]:
-    return _best_of_each(Hit(_item_id(p), float(np.dot(p.vector[DENSE], vector)), p.score) for p in found)
+def matches(found: Iterable[Any]) -> list[Match]:
+    return _best_of_each(Match(_item_id(point), point.score, _vector(point)) for point in found)
 
 
 def stored(record: Any) -> Stored:
     shelves = frozenset(Shelf(*decode(shelf)) for shelf in record.payload[_SHELF])
-    vector, facets = np.array(record.vector[DENSE], np.float32), frozenset(record.payload[_FACETS])
-    return Stored(_hex(record.id), _item_id(record), shelves, vector, facets)
+    return Stored(_hex(record.id), _item_id(record), shelves, _vector(record), frozenset(record.payload[_FACETS]))
+
+
+def _vector(point: Any) -> Array:
+    return np.array(point.vector[DENSE], np.float32)
 
 
 def _label(shelf: Shelf) -> str:
@@ -150,8 +156,8 @@ def _item_id(point: Any) -> str:
     return (point.payload or {}).get(_ITEM) or _hex(point.id)
 
 
-def _best_of_each(hits: Iterable[Hit]) -> list[Hit]:
-    best: dict[str, Hit] = {}
+def _best_of_each[H: (Hit, Match)](hits: Iterable[H]) -> list[H]:
+    best: dict[str, H] = {}
     for hit in hits:
         best.setdefault(hit.id, hit)
     return list(best.values())

@@ -17,7 +17,7 @@ import qdrant_edge as edge
 from vitto.adapters import points as rows
 from vitto.adapters.disk import require_room
 from vitto.adapters.embeddings import DIMENSIONS, Array
-from vitto.adapters.points import DENSE, INDEXED, PAGE, WORDS, Among, Hit, Point, Stored
+from vitto.adapters.points import DENSE, INDEXED, PAGE, WORDS, Among, Hit, Match, Point, Stored
 
 MOST_UNLINKED = 8000
 """How many points may stand outside the graph. Each adds about 0.1 µs to a search."""
@@ -73,9 +73,7 @@ class EdgeIndex:
         )
         return rows.nearest_hits(self._shard.query(request))
 
-    async def matching(
-        self, among: Among, text: str, vector: Array, limit: int, without: Sequence[str] = ()
-    ) -> list[Hit]:
+    async def matching(self, among: Among, text: str, limit: int, without: Sequence[str] = ()) -> list[Match]:
         request = edge.QueryRequest(
             limit,
             query=edge.Query.Nearest(self._words.of_query(text), using=WORDS),
@@ -83,7 +81,7 @@ class EdgeIndex:
             with_vector=[DENSE],
             with_payload=rows.wanted_payload(among),
         )
-        return rows.matching_hits(self._shard.query(request), vector)
+        return rows.matches(self._shard.query(request))
 
     def __len__(self) -> int:
         return self._shard.count(edge.CountRequest(exact=True))

@@ -13,7 +13,7 @@ from qdrant_client.http.exceptions import ApiException
 
 from vitto.adapters import points as rows
 from vitto.adapters.embeddings import DIMENSIONS, Array
-from vitto.adapters.points import DENSE, INDEXED, PAGE, WORDS, Among, Hit, Point, Stored
+from vitto.adapters.points import DENSE, INDEXED, PAGE, WORDS, Among, Hit, Match, Point, Stored
 from vitto.errors import UnavailableError
 
 PREFIX = "vitto-"
@@ -64,12 +64,10 @@ class ServerIndex:
         options = {"using": DENSE, "score_threshold": least}
         return rows.nearest_hits(await self._query(among, without, vector.tolist(), limit, **options))
 
-    async def matching(
-        self, among: Among, text: str, vector: Array, limit: int, without: Sequence[str] = ()
-    ) -> list[Hit]:
+    async def matching(self, among: Among, text: str, limit: int, without: Sequence[str] = ()) -> list[Match]:
         words = _sparse(self._words.of_query(text))
         found = await self._query(among, without, words, limit, using=WORDS, with_vectors=[DENSE])
-        return rows.matching_hits(found, vector)
+        return rows.matches(found)
 
     def __len__(self) -> int:
         with _reached():

@@ -1,6 +1,5 @@
 """Context: what an agent is served for a task, less what an experiment withholds, and the record of it."""
 
-import asyncio
 from dataclasses import replace
 from typing import Any
 
@@ -23,13 +22,11 @@ DEFAULT_K = 4
 class Contexts(Part):
     async def context(self, request: requests.ContextRequest, is_preview: bool = False) -> replies.Context:
         with self._log.precedence.taken():
-            await asyncio.gather(self._embed_early(request), self._log.catch_up())
+            if request.k != 0 and request.prompt.strip() and self._state.knows(request.agent_id):
+                focus = self._index.focus(request.agent_id, plain_text(request.prompt, "").prompt)
+                self._index.embedder.expect(views(focus))  # while Kafka is asked for the ledger's end
+            await self._log.catch_up()
             return await self._context(request, is_preview)
-
-    async def _embed_early(self, request: requests.ContextRequest) -> None:
-        """While Kafka is asked for the ledger's end. The search will then find its vectors in the cache."""
-        if request.k != 0 and request.prompt.strip() and self._state.knows(request.agent_id):
-            await views(self._index.focus(request.agent_id, plain_text(request.prompt, "").prompt), self._index)
 
     async def _context(self, request: requests.ContextRequest, is_preview: bool) -> replies.Context:
         """No hook can change whose context it is, take it past its limits, or put back what is withheld."""

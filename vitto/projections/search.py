@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vitto.adapters.embeddings import Array, array
+from vitto.adapters.embeddings import array
 from vitto.adapters.points import Among
 from vitto.curation.duplicates import LONG_PREAMBLE
 from vitto.curation.preamble import pieces
@@ -17,13 +17,12 @@ async def search(
     shelves: Among, focus: str, limit: int, floor: float, index: ItemIndex, without: Sequence[str] = ()
 ) -> dict[str, float]:
     """Each item's cosine, best first. It fuses two searches by adding BM25, scaled to its best match, to that."""
-    vectors = await views(focus, index)
-    cosines: dict[str, float] = {}
-    matches = await index.qdrant.matching(shelves, focus, vectors[0], limit, without)
-    for hit in matches + [
-        hit for view in vectors for hit in await index.qdrant.nearest(shelves, view, limit, floor, without, exact=False)
-    ]:
-        cosines[hit.id] = max(hit.cosine, cosines.get(hit.id, -1))
+    matches = await index.qdrant.matching(shelves, focus, limit, without)  # first, as the vectors may be under way
+    vectors = [array(vector) for vector in await index.embedder.embed(views(focus))]
+    cosines = {match.id: float(match.vector @ vectors[0]) for match in matches}
+    for vector in vectors:
+        for hit in await index.qdrant.nearest(shelves, vector, limit, floor, without, exact=False):
+            cosines[hit.id] = max(hit.cosine, cosines.get(hit.id, -1))
     words = {hit.id: hit.bm25 / matches[0].bm25 for hit in matches if hit.bm25 > 0}
     if len(words) > 1:
         words[matches[0].id] += _STANDING_OUT * (1 - words[matches[1].id])
@@ -32,11 +31,7 @@ async def search(
     return {item_id: cosines[item_id] for item_id in relevant}
 
 
-async def views(focus: str, index: ItemIndex) -> list[Array]:
-    return [array(vector) for vector in await index.embedder.embed(_wordings(focus))]
-
-
-def _wordings(focus: str) -> list[str]:
+def views(focus: str) -> list[str]:
     """A long prompt is also searched by its last words: the rest may be a preamble that no example has."""
     if len(focus) < 2 * LONG_PREAMBLE:
         return [focus]

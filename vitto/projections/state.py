@@ -158,6 +158,7 @@ class State:
             for key in list(table):
                 del table[key]
         self._derived.clear()
+        self.store.no_tasks.clear()
         self.with_trials.clear()
         self.with_follow_ups.clear()
         self.heads.update(dict(self.store.saved("heads", Head)))

@@ -27,6 +27,8 @@ unpack_body = msgspec.msgpack.Decoder(Body).decode
 unpack_judgement = msgspec.msgpack.Decoder(Judgement).decode
 _unpack_task = msgspec.msgpack.Decoder(TaskRecord).decode
 
+_MOST_MISSES = 10_000
+
 _SCHEMA = """
 pragma journal_mode = wal;
 pragma synchronous = normal;
@@ -117,6 +119,8 @@ class Store:
         except sqlite3.Error:
             self.db.close()
             raise
+        self.no_tasks = set[str]()
+        """Keys that were lately found to have no record. The fold asks again for all that the curator asked for."""
         self._unclaimed: dict[str, tuple[int, int]] = {}  # nearly all is named at once, and never reaches `loose`
 
     def commit(self) -> None:
@@ -161,12 +165,17 @@ class Store:
         self.db.executemany("replace into saved values (?, ?, ?)", ((name, k, pack(v)) for k, v in rows))
 
     def tasks(self, keys: Collection[str]) -> dict[str, TaskRecord]:
-        wanted = set(keys)
+        wanted = set(keys) - self.no_tasks
         rows = self.having("key, record", "tasks", "number", list(map(_number, wanted)))
-        return {key: _unpack_task(record) for key, record in rows if key in wanted}
+        found = {key: _unpack_task(record) for key, record in rows if key in wanted}
+        if len(self.no_tasks) > _MOST_MISSES:
+            self.no_tasks.clear()
+        self.no_tasks.update(wanted.difference(found))
+        return found
 
     def put_tasks(self, records: Mapping[str, TaskRecord], stored: Container[str]) -> None:
         """`stored` are the keys that have a record already."""
+        self.no_tasks.difference_update(records)
         rows = [(_number(key), key, pack(record)) for key, record in records.items()]
         self.db.executemany("insert into tasks values (?, ?, ?)", [row for row in rows if row[1] not in stored])
         changed = [row for row in rows if row[1] in stored]
