@@ -1,9 +1,10 @@
 """The inbox's only consumer, and the ledger's only writer."""
 
 from bisect import bisect_left
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Sequence
 
-from vitto.agents.decisions import AskPlugins, Partition, at_once, decide
+from vitto.agents.decisions import Answers, AskPlugins, Partition, at_once, decide
+from vitto.plugins.answers import Call
 from vitto.projections.state import State
 from vitto.schemas.commands import read_entry
 from vitto.schemas.keys import Keyring
@@ -13,6 +14,13 @@ from vitto.streams.overrides import Batch
 
 async def curator(batches: AsyncIterable[Batch], log: KafkaLog, state: State, keys: Keyring, ask: AskPlugins) -> None:
     """A batch is done when the ledger covers it, be that by our commit or by a rival's."""
+
+    async def ask_between_pauses(calls: Sequence[Call]) -> Answers:
+        await log.precedence.give_way()
+        answers = await ask(calls)
+        await log.precedence.give_way()
+        return answers
+
     async for batch in batches:
         await log.precedence.give_way()
         partition, offsets = Partition(batch.partition, log.partition), [record.offset for record in batch.records]
@@ -21,5 +29,7 @@ async def curator(batches: AsyncIterable[Batch], log: KafkaLog, state: State, ke
             first = bisect_left(offsets, covered)
             stop = first + at_once(entries[first:])
             end = offsets[stop] if stop < len(offsets) else batch.end
-            if decided := await decide(state, keys, ask, partition, entries[first:stop], end, log.now()):
+            decided = await decide(state, keys, ask_between_pauses, partition, entries[first:stop], end, log.now())
+            if decided:
+                await log.precedence.give_way()  # or the request would have to wait for this commit's fold
                 await log.commit(batch.partition, *decided)

@@ -8,6 +8,7 @@ import gc
 import logging
 import signal
 import socket
+import sys
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -43,6 +44,7 @@ def serve(
 ) -> None:
     """Returns after SIGINT or SIGTERM. Raises `SetupError` if it can't start, and any fault of the worker."""
     gc.set_threshold(100_000)  # a batch makes that many objects, and frees them itself. A start frees hardly any
+    sys.setswitchinterval(0.001)  # the thread that embeds a request needs Python's lock several times
     if not is_loopback(host) and not tokens(settings):
         raise SetupError(f"Anyone who reaches {host} could read and teach your agents. Set VITTO_ADMIN_TOKEN first.")
     plugins = registered([*installed(), *plugins])
