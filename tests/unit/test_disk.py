@@ -1,15 +1,15 @@
 """A full disk stops the worker with its cause, whoever meets it first, and loses nothing."""
 
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing
 
 import pytest
 
 from tests.events import AGENT, TASKS, numbers, question, task, tasks
 from vitto.adapters import disk
 from vitto.adapters.disk import Database, disk_fault
+from vitto.adapters.qdrant import EdgeIndex
 from vitto.agents.replay.history import History
-from vitto.errors import PluginError
 from vitto.plugins import Plugin, Strict, tool
 
 
@@ -54,6 +54,16 @@ def test_the_index_is_not_written_without_room_and_nothing_is_lost(vitto, no_roo
     assert [example.task_id for example in vitto.context(AGENT, question(0)).examples] == ["t0"]
 
 
+def test_an_index_is_neither_flushed_nor_closed_on_a_disk_with_no_room_at_all(tmp_path, monkeypatch):
+    """Either would end the process by SIGBUS."""
+    index = EdgeIndex(tmp_path / "qdrant")
+    monkeypatch.setattr(disk, "LEAST_TO_FLUSH", 1 << 60)
+    with pytest.raises(OSError, match="MB is free"):
+        index.flush()
+    index.close()
+    assert len(index) == 0
+
+
 def test_a_start_without_room_leaves_the_state_as_it_is(vitto, no_room):
     no_room()
     with pytest.raises(OSError, match="MB is free"):
@@ -65,7 +75,7 @@ def test_a_plugin_that_meets_a_full_disk_does_not_hide_it(start, no_room, monkey
     vitto = start(plugins=[Curious()])
     vitto.publish(TASKS, task(0))
     no_room()
-    with suppress(PluginError, OSError):
+    with pytest.raises(OSError, match="MB is free"):
         vitto.tool("look")
     monkeypatch.undo()
     with pytest.raises(OSError, match="MB is free"):

@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import Any
 
 LEAST_FREE = 64 << 20
+LEAST_TO_FLUSH = 8 << 20
+"""What was written while there was room may still be flushed with less."""
 
 _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
-def require_room(folder: Path, more: int = 0) -> None:
+def require_room(folder: Path, more: int = 0, to_flush: bool = False) -> None:
     """For files that are mapped into memory. A write to one that finds no room ends the process by SIGBUS."""
-    if shutil.disk_usage(folder).free < LEAST_FREE + more:
-        raise OSError(errno.ENOSPC, f"less than {LEAST_FREE + more >> 20} MB is free")
+    if shutil.disk_usage(folder).free < (least := LEAST_TO_FLUSH if to_flush else LEAST_FREE + more):
+        raise OSError(errno.ENOSPC, f"less than {least >> 20} MB is free")
 
 
 def disk_fault(error: BaseException | None) -> BaseException | None:

@@ -1,12 +1,13 @@
 """The index in Qdrant's in-process engine, Edge."""
 
 import asyncio
+import ctypes
 import logging
 import shutil
 import sys
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
@@ -100,7 +101,7 @@ class EdgeIndex:
         self._is_due_a_rewrite = True
         async with self._renewing:
             self._is_due_a_rewrite = False
-            with self._successor() as new, closing(_create(new)) as successor:
+            with self._successor() as new, _closing(_create(new), new) as successor:
                 self._to_successor = successor.update
                 for records in self._scroll(True):
                     require_room(new)
@@ -108,6 +109,7 @@ class EdgeIndex:
                         edge.UpdateOperation.upsert_points([edge.Point(r.id, r.vector, r.payload) for r in records])
                     )
                     await asyncio.sleep(0)
+                require_room(new)
                 successor.flush()
 
     async def link(self) -> None:
@@ -130,10 +132,11 @@ class EdgeIndex:
         return max(2 * info.points_count - info.indexed_vectors_count, 0)  # that counts the words of each point too
 
     def flush(self) -> None:
+        require_room(self._folder, to_flush=True)
         self._shard.flush()
 
     def close(self) -> None:
-        self._shard.close()
+        _close(self._shard, self._folder.parent)
 
     async def _update(self, operation: edge.UpdateOperation) -> None:
         async with self._writing:
@@ -153,11 +156,12 @@ class EdgeIndex:
             await self._build_graph(new)
         except OSError as error:
             raise _NoGraphError from error
-        with closing(edge.EdgeShard.load(str(new))) as successor:
+        with _closing(edge.EdgeShard.load(str(new)), new) as successor:
             while missed:
                 require_room(new)
                 successor.update(missed.popleft())
                 await asyncio.sleep(0)
+            require_room(new)
             successor.flush()
 
     async def _build_graph(self, folder: Path) -> None:
@@ -215,6 +219,24 @@ def _create(folder: Path) -> edge.EdgeShard:
     for field in INDEXED:
         shard.update(edge.UpdateOperation.create_field_index(field, edge.PayloadSchemaType.Keyword))
     return shard
+
+
+def _close(shard: edge.EdgeShard, folder: Path) -> None:
+    """Edge flushes as it closes, or is freed. With no room for that it stays open for ever, as if we were killed."""
+    try:
+        require_room(folder, to_flush=True)
+    except OSError:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(shard))
+    else:
+        shard.close()
+
+
+@contextmanager
+def _closing(shard: edge.EdgeShard, folder: Path) -> Iterator[edge.EdgeShard]:
+    try:
+        yield shard
+    finally:
+        _close(shard, folder)
 
 
 def _on(among: Among, without: Sequence[str]) -> edge.Filter:

@@ -105,7 +105,11 @@ class Operations(Part):
             raise InvalidError(explain(error)) from None
         await self._log.catch_up()
         call = Call(route.name, () if route.request_type is NoArguments else (request,))
-        return await self._plugins.runner(route.plugin_id).call(call, route.seconds)
+        try:
+            return await self._plugins.runner(route.plugin_id).call(call, route.seconds)
+        except PluginError:
+            self._store.db.check()  # a full disk is the worker's fault, and not the plugin's
+            raise
 
     async def call_as_json(self, route: Route, arguments: Any) -> Any:
         reply = await self.call(route, arguments)
