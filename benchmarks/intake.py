@@ -12,6 +12,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import psutil
+from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
+from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from benchmarks import load
 from benchmarks.peers import environments, verdict
@@ -20,7 +22,7 @@ from vitto.streams.broker import built_in_broker
 from vitto.streams.ports import free_port_pair
 
 TO_FILL_A_POOL = 2500  # two in three succeed, and a pool holds 1,500
-PEERS_TOPIC = "peers.tasks"
+TOPIC, PEERS_TOPIC = "task.completed", "peers.tasks"
 QUIX = "Quix Streams, the same checks"
 PEERS = {
     QUIX: ("quix", "quix_intake"),
@@ -86,10 +88,10 @@ def _phase(title: str, workers: list[Server], tasks: Iterable[bytes], quix: floa
     """From idle workers to the end of all their work: embedding, indexing and answering us included."""
     before = [worker.settle(1800, 0.25) for worker in workers][-1]["events"]["received"]
     events, release = load.backlog(workers[0].kafka, tasks)
-    processes = [psutil.Process(worker.process.pid) for worker in workers]
+    client, processes = admin(workers[0].kafka), [psutil.Process(worker.process.pid) for worker in workers]
     began, cpu_before = time.monotonic(), _cpu(processes)
     release()
-    eventually(lambda: workers[0].stats()["events"]["received"] >= before + events, 1800, 0.25)
+    eventually(lambda: _has_read_all(client), 1800, 0.25)
     stats = [worker.settle(1800, 0.25) for worker in workers][-1]
     rates = Rates(events / (_cpu(processes) - cpu_before), events / (time.monotonic() - began))
     assert stats["events"] == {"received": before + events, "repeated": 0, "invalid": 0}, stats
@@ -102,6 +104,14 @@ def _phase(title: str, workers: list[Server], tasks: Iterable[bytes], quix: floa
         flush=True,
     )
     return rates
+
+
+def _has_read_all(client: AdminClient) -> bool:
+    """Kafka is asked, and not a worker, whose answers would count as its work."""
+    partitions = [TopicPartition(TOPIC, number) for number in client.list_topics(TOPIC, 30).topics[TOPIC].partitions]
+    ends = client.list_offsets({partition: OffsetSpec.latest() for partition in partitions})
+    done = client.list_consumer_group_offsets([ConsumerGroupTopicPartitions("vitto", partitions)])["vitto"].result(30)
+    return all(each.offset >= ends[each].result(30).offset for each in done.topic_partitions)
 
 
 def _cpu(processes: list[psutil.Process]) -> float:

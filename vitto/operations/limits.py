@@ -25,7 +25,9 @@ class Limits:
     def admit_event(self, event: Event) -> None:
         if isinstance(event, SkillExtracted):
             self.admit(event.agent_id or NO_AGENT, None)
-        self.admit(NO_AGENT if isinstance(event, SkillExtracted) else event.agent_id, event.scope or None)
+            self.admit(NO_AGENT, event.scope or None)
+        else:
+            self.admit(event.agent_id, event.scope or None)
 
     def admit(self, agent_id: str, scope: str | None) -> None:
         """Raises `TooLargeError` for a new name that there is no room for."""
