@@ -19,6 +19,10 @@ hooks = "tests.fuzz"
 
 [checks.not_a_server_error]
 expected-statuses = ["2xx", "3xx", "4xx", "503"] # a model that isn't set up is a 503
+
+[[operations]]
+include-path-regex = "/evaluate(_agent)?$"
+checks.not_a_server_error.expected-statuses = ["2xx", "4xx", "503", "504"] # an agent that doesn't answer is a 504
 """
 ENDLESS = "/vitto-api/training/events"
 
