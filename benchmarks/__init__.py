@@ -1,1 +1,1 @@
-"""Benchmarks. docs/measurements.md has their figures and method."""
+"""Benchmarks. docs/performance.md and docs/measurements.md have their figures and method."""

@@ -8,8 +8,10 @@ import time
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
+from uuid import uuid4
 
 import psutil
 from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
@@ -40,9 +42,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help=f"the folder that holds {load.GSM8K}")
     parser.add_argument("--agents", type=int, default=200, help=f"{TO_FILL_A_POOL:,} tasks for each fill the pools")
-    parser.add_argument("--events", type=int, default=300_000, help="for Vitto, in each phase with the pools full")
+    parser.add_argument("--events", type=int, default=200_000, help="for Vitto, in each round with the pools full")
     parser.add_argument("--peer-events", type=int, default=100_000)
-    parser.add_argument("--peer-runs", type=int, default=2, help="a peer's best run counts")
+    parser.add_argument("--rounds", type=int, default=5, help="in which Quix and Vitto take turns")
     parser.add_argument("--alone", action="store_true", help="run no peer")
     parser.add_argument("--one-worker", action="store_true", help="leave out the phase with two workers")
     options = parser.parse_args()
@@ -50,41 +52,40 @@ def main() -> None:
     tasks = load.stream(rows, options.agents)
 
     with TemporaryDirectory() as name, built_in_broker(Path(name, "kafka"), free_port_pair()) as servers:
-        print(f"{'':32}{'events/CPU-s':>13}{'/Quix':>7}{'events/s':>10}{'MB':>6}{'served':>8}{'waiting':>9}")
-        quix = None
-        if not options.alone:
-            create_topic(servers, PEERS_TOPIC, partitions=4)
-            produce(servers, PEERS_TOPIC, islice(load.stream(rows, options.agents), options.peer_events))
-            quix = _peers(servers, options.peer_events, options.peer_runs, Path(name))
+        print(f"{'':32}{'events/CPU-s':>13}{'events/s':>10}{'MB':>6}{'served':>8}{'waiting':>9}")
+        create_topic(servers, PEERS_TOPIC, partitions=4)
+        produce(servers, PEERS_TOPIC, islice(load.stream(rows, options.agents), options.peer_events))
+
+        def peer(title: str) -> float:
+            folder = Path(name, uuid4().hex)
+            rate = environments.run(*PEERS[title], servers, PEERS_TOPIC, options.peer_events, folder)
+            print(f"{title:32}{rate:13,.0f}", flush=True)
+            return rate
+
         with Server(Path(name, "first"), kafka=servers) as first:
-            _phase("Vitto, from empty", [first], islice(tasks, TO_FILL_A_POOL * options.agents), quix)
-            one = _phase("Vitto, pools full", [first], islice(tasks, options.events), quix)
+            _phase("Vitto, from empty", [first], islice(tasks, TO_FILL_A_POOL * options.agents))
+            ratios = []
+            for _ in range(options.rounds):  # a shared machine's speed drifts, so only neighbours in time compare
+                quix = None if options.alone else peer(QUIX)
+                one = _phase("Vitto, pools full", [first], islice(tasks, options.events))
+                ratios += [one.per_cpu_second / quix] if quix else []
             if not options.one_worker:
                 with Server(Path(name, "second"), kafka=servers) as second:
                     eventually(lambda: _workers_with_partitions(servers) == 2)
-                    two = _phase("Vitto, pools full, two workers", [first, second], islice(tasks, options.events), quix)
+                    two = _phase("Vitto, pools full, two workers", [first, second], islice(tasks, options.events))
                 print(
-                    f"\nTwo workers over one, on {psutil.cpu_count()} cores that also run Kafka: "
+                    f"  over the last round, on {psutil.cpu_count()} cores that also run Kafka: "
                     f"{two.per_second / one.per_second:.2f} a second, "
                     f"{two.per_cpu_second / one.per_cpu_second:.2f} a CPU-second"
                 )
-    if quix:
-        print(f"Pools full, over Quix: {verdict.at_least(one.per_cpu_second / quix, 2)}")
+        if ratios:
+            for title in list(PEERS)[1:]:
+                peer(title)
+            print(f"\nPools full, over Quix, in each round: {', '.join(f'{ratio:.2f}' for ratio in ratios)}")
+            print(f"The median: {verdict.at_least(median(ratios), 2)}")
 
 
-def _peers(servers: str, events: int, runs: int, folder: Path) -> float:
-    """Prints a row for each peer, and returns Quix's rate."""
-    rates = {}
-    for title, (peer, program) in PEERS.items():
-        rates[title] = max(
-            environments.run(peer, program, servers, PEERS_TOPIC, events, folder / f"{peer}-{run}")
-            for run in range(runs)
-        )
-        print(f"{title:32}{rates[title]:13,.0f}{rates[title] / rates[QUIX]:7.2f}", flush=True)
-    return rates[QUIX]
-
-
-def _phase(title: str, workers: list[Server], tasks: Iterable[bytes], quix: float | None) -> Rates:
+def _phase(title: str, workers: list[Server], tasks: Iterable[bytes]) -> Rates:
     """From idle workers to the end of all their work: embedding, indexing and answering us included."""
     before = [worker.settle(1800, 0.25) for worker in workers][-1]["events"]["received"]
     events, release = load.backlog(workers[0].kafka, tasks)
@@ -96,10 +97,9 @@ def _phase(title: str, workers: list[Server], tasks: Iterable[bytes], quix: floa
     rates = Rates(events / (_cpu(processes) - cpu_before), events / (time.monotonic() - began))
     assert stats["events"] == {"received": before + events, "repeated": 0, "invalid": 0}, stats
 
-    ratio = f"{rates.per_cpu_second / quix:.2f}" if quix else ""
     megabytes, corpus = sum(process.memory_info().rss for process in processes) >> 20, stats["corpus"]
     print(
-        f"{title:32}{rates.per_cpu_second:13,.0f}{ratio:>7}{rates.per_second:10,.0f}"
+        f"{title:32}{rates.per_cpu_second:13,.0f}{rates.per_second:10,.0f}"
         f"{megabytes:6}{corpus['active']:8,}{corpus['candidates']:9,}",
         flush=True,
     )

@@ -1,7 +1,12 @@
 import asyncio
 
+import pytest
+
+from vitto.agents.decisions import at_once
 from vitto.operations import precedence
 from vitto.operations.precedence import Precedence
+from vitto.schemas.commands import Tidy
+from vitto.schemas.inbox import Arrivals
 
 
 def test_a_stream_waits_until_the_last_request_is_answered(monkeypatch):
@@ -31,3 +36,19 @@ def test_requests_that_never_let_up_do_not_stop_a_stream():
             return [await road.give_way() for _ in range(3)]
 
     assert len(asyncio.run(asyncio.wait_for(steps(), 30))) == 3
+
+
+def test_it_is_in_demand_for_a_while_after_a_request(monkeypatch):
+    road = Precedence()
+    assert not road.is_in_demand
+    with road.taken():
+        pass
+    assert road.is_in_demand
+    monkeypatch.setattr(precedence, "_LATELY", 0)
+    assert not road.is_in_demand
+
+
+@pytest.mark.parametrize(("most_events", "entries"), [(1, 1), (4, 3), (6, 4)])
+def test_a_commit_keeps_to_a_number_of_events_but_takes_at_least_one_entry(most_events, entries):
+    two = Arrivals("task.completed", 0, [None, None])
+    assert at_once([two, Tidy("sql"), two, two], most_events) == entries

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import AsyncIterable, Sequence
+from math import inf
 
 from vitto.agents.decisions import Answers, AskPlugins, Partition, at_once, decide
 from vitto.plugins.answers import Call
@@ -10,6 +11,9 @@ from vitto.schemas.commands import read_entry
 from vitto.schemas.keys import Keyring
 from vitto.streams.kafka import KafkaLog
 from vitto.streams.overrides import Batch
+
+_FEW_EVENTS = 400
+"""A request may have to wait for a commit's fold, which can't be cut short. Larger commits cost less for each event."""
 
 
 async def curator(batches: AsyncIterable[Batch], log: KafkaLog, state: State, keys: Keyring, ask: AskPlugins) -> None:
@@ -27,7 +31,7 @@ async def curator(batches: AsyncIterable[Batch], log: KafkaLog, state: State, ke
         entries = [read_entry(record.value) for record in batch.records]
         while (covered := state.head(batch.partition).covered) < batch.end:
             first = bisect_left(offsets, covered)
-            stop = first + at_once(entries[first:])
+            stop = first + at_once(entries[first:], _FEW_EVENTS if log.precedence.is_in_demand else inf)
             end = offsets[stop] if stop < len(offsets) else batch.end
             decided = await decide(state, keys, ask_between_pauses, partition, entries[first:stop], end, log.now())
             if decided:

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
+from math import inf
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -51,10 +52,14 @@ class Partition(NamedTuple):
     of_agent: Callable[[str], int]
 
 
-def at_once(entries: Sequence[Entry]) -> int:
+def at_once(entries: Sequence[Entry], most_events: float = inf) -> int:
     """How many of the first entries make one commit. An erasure or a switch reads the store, and so stands alone."""
-    alone = (n for n, entry in enumerate(entries) if isinstance(entry, commands.Erase | commands.Switch))
-    return max(next(alone, len(entries)), 1)
+    events = 0
+    for number, entry in enumerate(entries):
+        events += len(entry.events) if isinstance(entry, inbox.Arrivals) else 0
+        if events > most_events or isinstance(entry, commands.Erase | commands.Switch):
+            return max(number, 1)
+    return max(len(entries), 1)
 
 
 async def decide(
