@@ -25,7 +25,7 @@ def main() -> None:
     draw, results = random.Random(1), []
     for _ in range(PATTERNS):
         pattern = "".join(piece[: draw.randint(1, 40)] for piece in draw.choices(PIECES, k=draw.randint(1, 3))) or " "
-        small = pattern * (SMALL // len(json.dumps(pattern).strip('"') or " "))
+        small = pattern * (SMALL // len(json.dumps(pattern)[1:-1]))
         large = seconds(small * 10)
         results.append((large / seconds(small), large, pattern))
     ratios = sorted(ratio for ratio, _, _ in results)
