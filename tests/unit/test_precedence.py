@@ -38,6 +38,12 @@ def test_requests_that_never_let_up_do_not_stop_a_stream():
     assert len(asyncio.run(asyncio.wait_for(steps(), 30))) == 3
 
 
+def test_a_trifle_does_not_wait(monkeypatch):
+    monkeypatch.setattr(precedence, "LONGEST_WAIT", 600)
+    with (road := Precedence()).taken(), pytest.raises(StopIteration):
+        road.give_way(1000).send(None)
+
+
 def test_it_is_in_demand_for_a_while_after_a_request(monkeypatch):
     road = Precedence()
     assert not road.is_in_demand

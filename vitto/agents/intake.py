@@ -25,7 +25,7 @@ async def intake(batches: AsyncIterable[Batch], log: KafkaLog, keys: Keyring, li
         shares = defaultdict[int, list[Raw]](list)
         topic, partition, admit = batch.topic, batch.partition, limits.admit_event
         for records in batched(batch.records, _RECORDS_BETWEEN_PAUSES, strict=False):
-            await log.precedence.give_way()
+            await log.precedence.give_way(sum(len(record.value or b"") for record in records))
             for record in records:
                 time = stamp if (stamp := record.timestamp or 0) > 0 else log.now()
                 arrival = events.read(keys, topic, partition, record.offset, time, record.value, admit)
